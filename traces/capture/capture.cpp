@@ -90,7 +90,7 @@ class Capture {
   std::optional<Recording> run_again(const Settings& settings, const std::string& purpose) {
     if (!console_.interrupted) {
       console_.tell(fmt::format("running the program again {}{}", purpose,
-                                settings.pass == Pass::kTime ? " (--no-times skips this)" : ""));
+                                settings.pass != Pass::kDerive ? " (--no-times skips this)" : ""));
       Recording recording = record(settings, TracedRun::Output::kHidden);
       if (!console_.interrupted) {
         if (const ExitStatus status = latest_->wait(console_); status != status_) {
@@ -107,7 +107,9 @@ class Capture {
 
   void measure_times() {
     auto timed = run_again({.pass = Pass::kTime}, "to time its kernels undisturbed");
-    if (timed && timed->sm_count != 0) runs_.timed.push_back(std::move(*timed));
+    if (!timed || timed->sm_count == 0) return;
+    if (const auto paced = run_again({.pass = Pass::kPace}, "to time its host")) take_shorter_gaps(*timed, *paced);
+    runs_.timed.push_back(std::move(*timed));
   }
 
   void capture_variant(std::uint32_t sm_count) {
@@ -181,8 +183,14 @@ Outcome add_times(const Options& options, const Console& console) {
   require_driver(options.recorder);
 
   TracedRun run(options, {.pass = Pass::kTime}, TracedRun::Output::kShown, nullptr);
-  const Recording timed = run.record(console);
+  Recording timed = run.record(console);
   const ExitStatus status = run.wait(console);
+  if (trace.measured_runs().empty() && timed.sm_count != 0 && status.signal == 0 && !console.interrupted) {
+    console.tell("running the program again to time its host");
+    TracedRun paced(options, {.pass = Pass::kPace}, TracedRun::Output::kHidden, nullptr);
+    take_shorter_gaps(timed, paced.record(console));
+    paced.wait(console);
+  }
   if (console.interrupted || status.signal != 0) {
     console.warn(fmt::format("the program did not finish, so {} is unchanged", options.output.string()));
     return {status.code, false};

@@ -101,7 +101,7 @@ Recording TracedRun::record(const Console& console) {
   }
   while (!processes_.empty()) finish(processes_.begin());
   Recording recording = std::move(log_).finish();
-  if (settings_.pass == Pass::kTime) resolve_times(recording, std::move(times_));
+  if (settings_.pass != Pass::kDerive) resolve_times(recording, std::move(times_));
   return recording;
 }
 

@@ -31,7 +31,9 @@ void on_driver_call(Recorder& recorder, const Hook& hook, const CUpti_CallbackDa
   const ApiCall call{data, hook.per_thread_default,
                      capture::Timestamp(static_cast<std::int64_t>(*data.correlationData)), time};
   const auto action = call.result() == CUDA_SUCCESS ? hook.handler.after_success : hook.handler.after_failure;
-  if (action != nullptr) action(recorder, call);
+  if (action == nullptr) return;
+  action(recorder, call);
+  if (!recorder.link.derives()) recorder.link.send(capture::Stall{time, now()});
 }
 
 void on_resource(Recorder& recorder, CUpti_CallbackId id, const CUpti_ResourceData& data) {
@@ -96,9 +98,11 @@ void start_recording(CaptureLink& link) {
                           CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
       cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
     }
-  } else if (!start_kernel_timer()) {
-    link.send(capture::Note{"CUPTI refused to time the kernels of a process", false});
+    return;
   }
+  if (link.settings().pass == capture::Pass::kTime && !start_kernel_timer())
+    link.send(capture::Note{"CUPTI refused to time the kernels of a process", false});
+  hand_over_at_exit();
 }
 
 }  // namespace

@@ -63,8 +63,9 @@ void CUPTIAPI consume_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, st
 
 void hand_over_records(std::uint32_t flags) {
   const OwnCalls own;
-  cuptiActivityFlushAll(flags);
-  Recorder::instance().link.flush();
+  CaptureLink& link = Recorder::instance().link;
+  if (link.settings().pass == capture::Pass::kTime) cuptiActivityFlushAll(flags);
+  link.flush();
 }
 
 /// A process that was forked and started no program usually ends with `_exit`, which runs no exit handler.
@@ -88,13 +89,16 @@ bool start_kernel_timer() {
     return false;
   }
   cuptiActivityEnable(CUPTI_ACTIVITY_KIND_OVERHEAD);
+  return true;
+}
+
+void hand_over_at_exit() {
   static const pid_t owner = getpid();
   std::atexit([] {
     if (getpid() != owner) return;
     hand_over_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     Recorder::instance().link.stop_buffering();
   });
-  return true;
 }
 
 void after_host_wait() {

@@ -108,6 +108,12 @@ void resolve_times(Recording& timed, std::vector<ProcessTimes> processes) {
   for (ProcessTimes& times : processes) resolve_intervals(timed, times, origin);
 }
 
+void take_shorter_gaps(Recording& timed, const Recording& paced) {
+  for (const auto& [ours, theirs] : counterparts(timed, paced, [](const Entry&) { return true; })) {
+    if (theirs != nullptr) ours->command.host_gap = std::min(ours->command.host_gap, theirs->command.host_gap);
+  }
+}
+
 traces::MeasuredRun pair_times(Recording& recording, const Recording& timed, bool take_host_gaps) {
   if (take_host_gaps) {
     for (const auto& [ours, theirs] : counterparts(recording, timed, [](const Entry&) { return true; })) {

@@ -18,6 +18,10 @@ struct ProcessTimes {
 /// All threads and processes share one time line.
 void resolve_times(Recording& timed, std::vector<ProcessTimes> processes);
 
+/// Gives each command of `timed` its gap in `paced` where that is shorter. Each run has delays of its own: timing the
+/// kernels slows every launch, and without it a wait for room in the GPU's queue goes unseen.
+void take_shorter_gaps(Recording& timed, const Recording& paced);
+
 /// Finds the commands of `recording` in an undisturbed run, and notes the launches that only one of the two has. With
 /// `take_host_gaps` the commands take the gaps of that run.
 traces::MeasuredRun pair_times(Recording& recording, const Recording& timed, bool take_host_gaps);

@@ -27,6 +27,7 @@ constexpr Time to_time(Timestamp span) { return nanoseconds(span.count()); }
 enum class Pass : std::uint8_t {
   kDerive,  ///< Stop before each wanted launch and serve its inputs.
   kTime,    ///< Disturb as little as possible, and report when each kernel ran.
+  kPace,    ///< Report only the host's calls. Timing a kernel makes its launch slower.
 };
 
 struct Settings {
