@@ -149,10 +149,10 @@ dram:
     faw: 19.98 ns                       # dram/random/read/bytes/32 1025 GB/s; device/memory_bus_bits 5120
 
 launch:
-  submit_latency: 9557 ns               # launch/host/launch_and_synchronize 10870 ns; launch/empty/isolated 864 ns
-                                        # launch/host/idle_synchronize 449 ns
-  gap: 1077 ns                          # launch/untraced/stream_period 1941 ns; launch/empty/queued 864 ns
-  graph_gap: 178 ns                     # launch/untraced/graph_period 1042 ns; launch/empty/queued 864 ns
+  submit_latency: 5010 ns               # launch/host/launch_and_synchronize 10275 ns; launch/empty/isolated 864 ns
+                                        # launch/host/launch 4400.6 ns
+  gap: 778 ns                           # launch/untraced/stream_period 1642.2 ns; launch/empty/queued 864 ns
+  graph_gap: 0 ns                       # launch/untraced/graph_period 827.75 ns; launch/empty/queued 864 ns
   end_latency: 546 ns                   # launch/empty/isolated 864 ns; launch/wave/empty 218 ns/wave
   block_interval: 0.6 ns                # launch/block_interval/threads/32 0.59848 ns/block
   block_latency: 218 ns                 # launch/wave/empty 218 ns/wave
@@ -167,8 +167,15 @@ copy:
   latency: 736 ns                       # copies/memset/bytes/256 736 ns
 
 host:
-  launch_cost: 5186 ns                  # launch/host/launch 5185.7 ns
-  graph_launch_cost: 12347 ns           # launch/host/graph_launch 12347 ns
+  launch_cost: 3746 ns                  # launch/host/jitter/launch 3746 ns
+  graph_launch_cost: 2044 ns            # launch/host/graph_launch 2044 ns
+  jitter_percent: [80, 87, 92, 100, 111, 124, 184, 434]  # launch/host/jitter/launch 4327 ns
+  memory_latency: 696 ns                # latency/host_memory 2833.4 cycles; latency/l2/mib/1 273.19 cycles
+  port_bandwidth: 43.6 GB/s             # host_memory/read/lines 43.566 GB/s
+  port_interval: 2.19 ns                # host_memory/read/32_of_128 14.581 GB/s
 
 contexts:
+  time_slice: 2041600 ns                # contexts/slice/all_warps 2041600 ns
+  switch_latency: 137380 ns             # contexts/dry_to_new 137380 ns
+  preemption_latency: 55480 ns          # contexts/busy_to_new/all_warps 192860 ns; contexts/dry_to_new 137380 ns
   mig_profiles: h100                    # NVIDIA H100 80GB HBM3; device/memory_bytes 85017493504

@@ -150,10 +150,10 @@ dram:
     faw: 19.22 ns                       # dram/random/read/bytes/32 1252.3 GB/s; device/memory_bus_bits 6016
 
 launch:
-  submit_latency: 9668 ns               # launch/host/launch_and_synchronize 10611 ns; launch/empty/isolated 576 ns
-                                        # launch/host/idle_synchronize 367 ns
-  gap: 930 ns                           # launch/untraced/stream_period 1473.7 ns; launch/empty/queued 544 ns
-  graph_gap: 190 ns                     # launch/untraced/graph_period 734 ns; launch/empty/queued 544 ns
+  submit_latency: 5325 ns               # launch/host/launch_and_synchronize 11038 ns; launch/empty/isolated 576 ns
+                                        # launch/host/launch 5137.2 ns
+  gap: 767 ns                           # launch/untraced/stream_period 1311 ns; launch/empty/queued 544 ns
+  graph_gap: 0 ns                       # launch/untraced/graph_period 542.75 ns; launch/empty/queued 544 ns
   end_latency: 258 ns                   # launch/empty/isolated 576 ns; launch/wave/empty 218 ns/wave
   block_interval: 0.6 ns                # launch/block_interval/threads/32 0.60227 ns/block
   block_latency: 218 ns                 # launch/wave/empty 218 ns/wave
@@ -168,10 +168,17 @@ copy:
   latency: 768 ns                       # copies/memset/bytes/256 768 ns
 
 host:
-  launch_cost: 5021 ns                  # launch/host/launch 5020.9 ns
-  graph_launch_cost: 9452 ns            # launch/host/graph_launch 9452 ns
+  launch_cost: 3355 ns                  # launch/host/jitter/launch 3355 ns
+  graph_launch_cost: 1496 ns            # launch/host/graph_launch 1496 ns
+  jitter_percent: [59, 69, 83, 100, 121, 144, 206, 371]  # launch/host/jitter/launch 4886 ns
+  memory_latency: 415 ns                # latency/host_memory 2288.4 cycles; latency/l2/mib/1 279.31 cycles
+  port_bandwidth: 50.8 GB/s             # host_memory/read/lines 50.841 GB/s
+  port_interval: 1.56 ns                # host_memory/read/32_of_128 20.536 GB/s
 
 contexts:
+  time_slice: 2047700 ns                # contexts/slice/all_warps 2047700 ns
+  switch_latency: 137380 ns             # contexts/dry_to_new 137380 ns
+  preemption_latency: 43960 ns          # contexts/busy_to_new/all_warps 181340 ns; contexts/dry_to_new 137380 ns
   mig_profiles: h200                    # NVIDIA H200; device/memory_bytes 150109880320
 
 # Left as they are in the base:

@@ -12,6 +12,20 @@ namespace {
 constexpr std::int64_t kLinesPerRun = 16;
 
 }  // namespace
+namespace {
+
+// A host's lines are two sectors long. It has to read one that a write fills only in part.
+Time port_time(const InterconnectSpec& spec, const Packet& request) {
+  constexpr SectorMask kFirstOfEachLine = 0b0101;
+  const SectorMask touched = (request.sectors | request.sectors >> 1) & kFirstOfEachLine;
+  const SectorMask covered = sectors_covered(request.words);
+  const bool reads_first =
+      request.operation != Operation::kRead && (covered & covered >> 1 & kFirstOfEachLine) != touched;
+  const Time pass = std::max(spec.host_port_interval, transfer_time(size_of(touched) * 2, spec.host_port_bandwidth));
+  return reads_first ? pass * 2 : pass;
+}
+
+}  // namespace
 
 Fabric::Fabric(const Machine& machine, const Topology& topology, Network<Packet>& packets)
     : spec_(machine.spec),
@@ -22,7 +36,8 @@ Fabric::Fabric(const Machine& machine, const Topology& topology, Network<Packet>
       transfers_(spec_.interconnect, network_, *this),
       cache_policy_(machine.policies->remote_cache.make(spec_.policies.remote_cache, spec_)),
       caches_(topology.module_count()),
-      host_memories_(spec_.interconnect.nodes) {
+      host_memories_(spec_.interconnect.nodes),
+      host_ports_(spec_.interconnect.gpus()) {
   packets.connect(topology.fabric(), *this);
 }
 
@@ -161,6 +176,7 @@ void Fabric::arrive(const Delivery& delivery) {
 
 void Fabric::serve_at_host(Packet request, DeviceId host) {
   const InterconnectSpec& spec = spec_.interconnect;
+  request.time = host_ports_[topology_.gpu_of(requester_of(request))].reserve(request.time, port_time(spec, request));
   const Time duration = transfer_time(size_of(request.sectors), spec.host_memory_bandwidth);
   request.time = host_memories_[host - spec.all_modules()].reserve(request.time, duration) + spec.host_memory_latency;
   request.leg = Leg::kToSm;

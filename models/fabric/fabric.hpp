@@ -79,6 +79,7 @@ class Fabric final : public Partition, public Receiver<Packet>, TransferMemory {
   std::unique_ptr<RemoteCachePolicy> cache_policy_;
   std::vector<std::unique_ptr<RemoteCache>> caches_;  // Each is built when it first keeps a line.
   std::vector<Resource<Time>> host_memories_;
+  std::vector<Resource<Time>> host_ports_;  // One for each GPU.
   LaunchCounters counters_;
   Bytes host_reads_;
 

@@ -72,6 +72,14 @@ void declare_interconnect(config::Schema& schema, InterconnectSpec& spec) {
   schema.add("host.memory_bandwidth", spec.host_memory_bandwidth, "Of a host's memory")
       .range(kSlowestLane, kFastestLane)
       .optional();
+  schema
+      .add("host.port_bandwidth", spec.host_port_bandwidth,
+           "What the kernels of one GPU can read and write of it together, in lines of 64 bytes")
+      .range(kSlowestLane, kFastestLane)
+      .optional();
+  schema.add("host.port_interval", spec.host_port_interval, "The least time between two of their requests")
+      .range(Time(), kLongestDelay)
+      .optional();
   declare_shape(schema, spec);
   declare_link(schema, "interposer.", spec.interposer, "Lanes of a link between two modules");
   declare_link(schema, "nvlink.", spec.nvlink, "NVLinks of a GPU, which its peers or the switches share");

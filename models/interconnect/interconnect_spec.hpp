@@ -55,6 +55,8 @@ struct InterconnectSpec {
   bool gpudirect = true;
   Time host_memory_latency = nanoseconds(100);
   Bandwidth host_memory_bandwidth{200'000'000'000};
+  Bandwidth host_port_bandwidth{200'000'000'000};
+  Time host_port_interval;
   std::vector<std::string> links;
   CollectiveSpec collectives;
 

@@ -48,6 +48,10 @@ class MachineChecker {
                         kMaxWarpsPerSubCore));
     require(!spec_.gpc.sizes.empty() && spec_.gpc.sizes.size() <= 256, {"gpc.sizes"},
             "list 1 to 256 GPCs, such as [16, 16]");
+    const std::vector<unsigned>& jitter = spec_.host.jitter_percent;
+    require(jitter.size() == HostSpec::kJitterQuantiles.size() && std::ranges::is_sorted(jitter),
+            {"host.jitter_percent"},
+            "list eight numbers in ascending order, such as [80, 86, 92, 100, 107, 114, 186, 371]");
     const std::vector<unsigned>& carveouts = spec_.shared.carveouts_kib;
     require(!carveouts.empty() && std::ranges::is_sorted(carveouts), {"shared.carveouts_kib"},
             "list at least one size, in ascending order");

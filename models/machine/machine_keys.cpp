@@ -313,7 +313,7 @@ void declare_dram(Schema& schema, DramSpec& dram) {
 void declare_runtime(Schema& schema, MachineSpec& spec) {
   LaunchSpec& launch = spec.launch;
   add_time(schema, "launch.submit_latency", launch.submit_latency,
-           "From the host's call to the start of work on an idle GPU");
+           "From the return of the host's call to the start of work on an idle GPU");
   add_time(schema, "launch.gap", launch.gap, "From the end of one kernel to the start of the next in its stream");
   add_time(schema, "launch.graph_gap", launch.graph_gap, "The same along an edge of a graph");
   add_time(schema, "launch.start_latency", launch.start_latency,
@@ -340,6 +340,11 @@ void declare_sharing(Schema& schema, HostSpec& host, ContextSpec& contexts) {
   add_time(schema, "host.launch_cost", host.launch_cost,
            "The least host time, in a scenario, for one launch, copy or memset");
   add_time(schema, "host.graph_launch_cost", host.graph_launch_cost, "The same for launching a whole graph");
+  schema
+      .add("host.jitter_percent", host.jitter_percent,
+           "A call's time against its median, at the quantiles 1%, 10%, 25%, 50%, 75%, 90%, 99% and 99.9%")
+      .range(1, 100'000)
+      .optional();
 
   schema.add("contexts.work_queues", contexts.work_queues, "Hardware queues that a context's streams take turns to use")
       .range(1, 128);

@@ -207,8 +207,11 @@ struct CopySpec {
 };
 
 struct HostSpec {
+  static constexpr std::array kJitterQuantiles{0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99, 0.999};
+
   Time launch_cost;
   Time graph_launch_cost;
+  std::vector<unsigned> jitter_percent{80, 86, 92, 100, 107, 114, 186, 371};  // As measured on the host of an H100.
 };
 
 /// What the driver and the hardware allow contexts that share the GPU.

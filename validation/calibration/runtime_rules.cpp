@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "validation/calibration/rules.hpp"
 
 namespace warpline::calibration {
@@ -32,6 +34,31 @@ std::string gap_within(Evidence& e, const std::string& period) {
   return as_nanoseconds(start_to_start - e("launch/empty/queued"));
 }
 
+constexpr const char* kLaunchQuantiles = "launch/host/jitter/launch";
+
+/// The key is a floor under each recorded call, so the typical call would lengthen half of them.
+std::string least_launch_cost(Evidence& e) {
+  constexpr std::size_t kFirstDecile = 1;
+  return as_nanoseconds(e.has(kLaunchQuantiles) ? e.entry(kLaunchQuantiles, kFirstDecile, "ns")
+                                                : e("launch/host/launch"));
+}
+
+std::string jitter_percent(Evidence& e) {
+  constexpr std::size_t kMedian = 3;
+  const double median = e.entry(kLaunchQuantiles, kMedian, "ns");
+  std::vector<std::string> percents;
+  for (const double time : e.series(kLaunchQuantiles)) percents.push_back(as_count(100 * time / median));
+  return fmt::format("[{}]", fmt::join(percents, ", "));
+}
+
+/// Only the whole way can be measured. The links keep the default `pcie.latency`, and the way through the GPU is taken
+/// to be as long as that of a hit in L2.
+std::string host_memory_latency(Evidence& e) {
+  constexpr double kLinksNanoseconds = 2 * 300;
+  const double whole = e("latency/host_memory");
+  return as_nanoseconds((whole - e("latency/l2/mib/1")) / sm_gigahertz(e) - kLinksNanoseconds);
+}
+
 /// No query gives the table of MIG profiles, so it goes by the product.
 std::string mig_profiles(Evidence& e) {
   e.note(e.gpu());
@@ -48,7 +75,7 @@ void add_runtime_rules(Rules& rules) {
   rules.push_back({"launch.submit_latency", [](Evidence& e) {
                      const double round_trip = e("launch/host/launch_and_synchronize");
                      const double kernel = e("launch/empty/isolated");
-                     return as_nanoseconds(round_trip - kernel - e("launch/host/idle_synchronize"));
+                     return as_nanoseconds(round_trip - kernel - e("launch/host/launch"));
                    }});
   rules.push_back({"launch.gap", [](Evidence& e) { return gap_within(e, "launch/untraced/stream_period"); }});
   rules.push_back({"launch.graph_gap", [](Evidence& e) { return gap_within(e, "launch/untraced/graph_period"); }});
@@ -59,8 +86,21 @@ void add_runtime_rules(Rules& rules) {
   rules.push_back({"copy.pinned_bandwidth", [](Evidence& e) { return copy_bandwidth(e, "pinned_to_device"); }});
   rules.push_back({"copy.pageable_bandwidth", [](Evidence& e) { return copy_bandwidth(e, "pageable_to_device"); }});
   rules.push_back(nanoseconds_from("copy.latency", "copies/memset/bytes/256"));
-  rules.push_back(nanoseconds_from("host.launch_cost", "launch/host/launch"));
+  rules.push_back({"host.launch_cost", least_launch_cost});
   rules.push_back(nanoseconds_from("host.graph_launch_cost", "launch/host/graph_launch"));
+  rules.push_back({"host.jitter_percent", jitter_percent});
+  rules.push_back({"host.memory_latency", host_memory_latency});
+  rules.push_back({"host.port_bandwidth", [](Evidence& e) { return as_gb_per_second(e("host_memory/read/lines")); }});
+  rules.push_back({"host.port_interval", [](Evidence& e) {
+                     constexpr double kSectorBytes = 32;
+                     return as_nanoseconds(kSectorBytes / e("host_memory/read/32_of_128"));
+                   }});
+  rules.push_back(nanoseconds_from("contexts.time_slice", "contexts/slice/all_warps"));
+  rules.push_back(nanoseconds_from("contexts.switch_latency", "contexts/dry_to_new"));
+  rules.push_back({"contexts.preemption_latency", [](Evidence& e) {
+                     const double preempting = e("contexts/busy_to_new/all_warps");
+                     return as_nanoseconds(preempting - e("contexts/dry_to_new"));
+                   }});
   rules.push_back({"contexts.mig_profiles", mig_profiles});
 }
 

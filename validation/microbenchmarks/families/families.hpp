@@ -9,9 +9,11 @@ class Bench;
 void run_async_copy(Bench& bench);
 void run_atomics(Bench& bench);
 void run_clock(Bench& bench);
+void run_contexts(Bench& bench);
 void run_control(Bench& bench);
 void run_copies(Bench& bench);
 void run_dram(Bench& bench);
+void run_host_memory(Bench& bench);
 void run_icache(Bench& bench);
 void run_l1(Bench& bench);
 void run_l2(Bench& bench);
@@ -29,10 +31,12 @@ struct Family {
   void (*run)(Bench&);
 };
 
-/// In running order. The clock family is last because it heats the GPU enough to slow what follows.
+/// In running order. The host's costs are measured before anything is traced, and the clock family is last because it
+/// heats the GPU enough to slow what follows.
 inline constexpr std::array kFamilies = {
-    Family{"topology", run_topology},
+    Family{"contexts", run_contexts},
     Family{"launch", run_launch},
+    Family{"topology", run_topology},
     Family{"icache", run_icache},
     Family{"pipes", run_pipes},
     Family{"control", run_control},
@@ -46,6 +50,7 @@ inline constexpr std::array kFamilies = {
     Family{"atomics", run_atomics},
     Family{"async_copy", run_async_copy},
     Family{"copies", run_copies},
+    Family{"host_memory", run_host_memory},
     Family{"clock", run_clock},
 };
 

@@ -155,6 +155,21 @@ void measure_footprints(Bench& bench) {
   });
 }
 
+void measure_host_memory(Bench& bench) {
+  const Buffer pinned(kMiB, Buffer::Place::kPinnedHost);
+  const Ring ring(pinned.data(), pinned.size(), kLineBytes);
+  bench.measure("latency/host_memory", "cycles", [&] {
+    link(ring);
+    return first_touch_latency(bench, ring, 32, bench.flusher());
+  });
+  bench.measure("latency/host_memory_read_by_previous_kernel", "cycles", [&] {
+    link(ring);
+    return first_touch_latency(bench, ring, 32, {});
+  });
+  bench.measure("latency/host_memory_read_before", "cycles",
+                [&] { return warm_latency<false>(bench, Ring(pinned.data(), 64 * kKiB, kLineBytes)); });
+}
+
 void measure_tlbs(Bench& bench) {
   for (const std::size_t mib : {16, 32, 64, 128, 256, 512, 1024, 2048}) {
     bench.measure(path("latency/tlb/mib", mib), "cycles",
@@ -184,6 +199,7 @@ void run_latency(Bench& bench) {
   measure_footprints(bench);
   measure_distributions(bench);
   measure_tlbs(bench);
+  measure_host_memory(bench);
 }
 
 }  // namespace warpline::microbench

@@ -1,4 +1,5 @@
 // Kernel start and drain, the block scheduler's rates, gaps between kernels, and the host's cost of a launch.
+#include <algorithm>
 #include <chrono>
 
 #include "validation/microbenchmarks/harness/launch.cuh"
@@ -179,7 +180,7 @@ struct KernelChain {
   const Action by_graph = [this] { check(cudaGraphLaunch(graph, stream)); };
 
   KernelChain() {
-    check(cudaStreamCreate(&stream));
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     cudaGraph_t captured = nullptr;
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     by_stream();
@@ -193,7 +194,7 @@ struct KernelChain {
   }
 };
 
-void measure_chains(Bench& bench) {
+void measure_untraced(Bench& bench) {
   const auto measure = [&](const char* name, const std::function<double(const KernelChain&)>& body) {
     bench.measure(path("launch", name), "ns", [&] { return body(KernelChain()); });
   };
@@ -207,18 +208,19 @@ void measure_chains(Bench& bench) {
         21));
     return median(times);
   };
-  for (const bool gap : {false, true}) {
-    measure(gap ? "graph/gap" : "graph/queued", [&](const KernelChain& chain) {
-      chain.by_graph();
-      return queued(bench, chain.by_graph, gap, chain.stream);
-    });
-  }
   measure("untraced/stream_period",
           [&](const auto& chain) { return untraced_period(bench, chain.by_stream, chain.stream); });
   measure("untraced/graph_period",
           [&](const auto& chain) { return untraced_period(bench, chain.by_graph, chain.stream); });
   measure("host/launch", [&](const auto& chain) { return on_host(chain.by_stream) / kQueued; });
   measure("host/graph_launch", [&](const auto& chain) { return on_host(chain.by_graph); });
+  measure("host/first_launch", [&](const auto& chain) { return on_host(chain.once); });
+  measure("host/graph_launch_and_synchronize", [&](const auto& chain) {
+    return on_host([&] {
+      chain.by_graph();
+      check(cudaStreamSynchronize(chain.stream));
+    });
+  });
   measure("host/idle_synchronize",
           [&](const auto& chain) { return on_host([&] { cudaStreamSynchronize(chain.stream); }); });
   measure("host/launch_and_synchronize", [&](const auto& chain) {
@@ -229,12 +231,49 @@ void measure_chains(Bench& bench) {
   });
 }
 
+/// The spread of a call's time on the host, in bursts of kQueued to an idle GPU.
+void measure_jitter(Bench& bench, const char* name, bool waits) {
+  constexpr int kBursts = 600;
+  bench.measure_series(
+      path("launch/host/jitter", name), "ns at quantiles 1%, 10%, 25%, 50%, 75%, 90%, 99%, 99.9%", [&] {
+        const KernelChain chain;
+        const Action call = [&] {
+          chain.once();
+          if (waits) check(cudaStreamSynchronize(chain.stream));
+        };
+        Series times;
+        const Action burst = [&] {
+          check(cudaDeviceSynchronize());
+          for (int i = 0; i < kQueued; ++i) times.push_back(host_nanoseconds(call));
+        };
+        bench.untraced(repeated(burst, kBursts));
+        std::sort(times.begin(), times.end());
+        Series quantiles;
+        for (const double share : {0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99, 0.999})
+          quantiles.push_back(times[static_cast<std::size_t>(share * static_cast<double>(times.size()))]);
+        return quantiles;
+      });
+}
+
+void measure_graph_nodes(Bench& bench) {
+  for (const bool gap : {false, true}) {
+    bench.measure(gap ? "launch/graph/gap" : "launch/graph/queued", "ns", [&] {
+      const KernelChain chain;
+      chain.by_graph();
+      return queued(bench, chain.by_graph, gap, chain.stream);
+    });
+  }
+}
+
 }  // namespace
 
 void run_launch(Bench& bench) {
+  measure_untraced(bench);
+  measure_jitter(bench, "launch", false);
+  measure_jitter(bench, "launch_and_synchronize", true);
   measure_small_kernels(bench);
   measure_grids(bench);
-  measure_chains(bench);
+  measure_graph_nodes(bench);
 }
 
 }  // namespace warpline::microbench

@@ -102,6 +102,10 @@ class Stream {
     walk_.step = walk_.advance = 0;
     return *this;
   }
+  Stream& in(const Buffer& memory) {
+    walk_.base = memory.data();
+    return *this;
+  }
   Stream& from(std::size_t offset) {
     walk_.base += offset;
     return *this;

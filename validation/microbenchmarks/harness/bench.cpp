@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "validation/microbenchmarks/harness/probes.hpp"
 
@@ -28,7 +29,6 @@ Bench::Bench(Listener& listener, Mode mode)
               static_cast<std::size_t>(device_.properties.l2CacheSize)),
       ghz_(device_.nominal_ghz) {
   if (mode_ == Mode::kOnce) return;
-  start_activity_tracing();
   ghz_ = measure_light_load_ghz(*this);
 }
 
@@ -87,6 +87,7 @@ std::vector<Interval> Bench::record(const Action& work) {
     run_in_range(work);
     return {Interval{}};
   }
+  if (!std::exchange(tracing_, true)) start_activity_tracing();
   take_activity();
   work();
   check(cudaGetLastError());
@@ -96,12 +97,12 @@ std::vector<Interval> Bench::record(const Action& work) {
 }
 
 void Bench::untraced(const Action& work) {
-  if (mode_ == Mode::kOnce) return work();
-  take_activity();
-  stop_activity_tracing();
+  if (std::exchange(tracing_, false)) {
+    take_activity();
+    stop_activity_tracing();
+  }
   work();
   check(cudaDeviceSynchronize());
-  start_activity_tracing();
 }
 
 void Bench::flush_l2() { read_through_l2(*this, filler_.data(), filler_.size()); }

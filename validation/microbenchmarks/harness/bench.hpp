@@ -64,7 +64,7 @@ class Bench {
   double cycles_per_trip(int trips, const std::function<void(int)>& launch, const Action& prepare = {});
   /// Everything that one call of `work` runs on the GPU.
   std::vector<Interval> record(const Action& work);
-  /// Runs `work` free of the cost that tracing adds to each launch.
+  /// Runs `work` without tracing. Part of its cost stays with each launch once a process has traced anything.
   void untraced(const Action& work);
 
   /// The SM clock under light load.
@@ -87,6 +87,7 @@ class Bench {
   Buffer output_;
   Buffer filler_;
   double ghz_;
+  bool tracing_ = false;
   std::string current_;
 };
 
