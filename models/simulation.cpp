@@ -55,7 +55,7 @@ bool needs_links(const Workload& workload) {
                              [](const TenantPlan& plan) { return TraceDevices(*plan.trace, 1).needs_links(); });
 }
 
-void warn_about_capacity(const Workload& workload, const MachineSpec& spec, const WarningSink& warn) {
+void warn_about_capacity(const Workload& workload, const MachineSpec& spec, bool has_pages, const WarningSink& warn) {
   std::vector<Bytes> allocated(workload.devices());
   for (const TenantPlan& tenant : workload.tenants) {
     const Bytes peak = peak_allocation(*tenant.trace);
@@ -64,19 +64,30 @@ void warn_about_capacity(const Workload& workload, const MachineSpec& spec, cons
   }
   const Bytes most = std::ranges::max(allocated);
   if (most <= spec.dram.size * spec.span) return;
-  const bool has_pages = needs_links(workload) || Topology(spec, workload.devices()).module_count() > 1;
   warn(fmt::format("{} {} MiB at once, and the dram.size of {} is {}; {}",
                    workload.tenants.size() == 1 ? "the trace allocates" : "the tenants allocate", most / mebibytes(1),
                    spec.name, config::to_text(spec.dram.size),
                    has_pages ? "pages that find no room live in the host's memory" : "it runs as if that fitted"));
 }
 
-void warn_about_idle_policies(const Workload& workload, const MachineSpec& spec, const WarningSink& warn) {
-  if (Topology(spec, workload.devices()).modules_per_device() == 1 && spec.policies.pages != "interleave")
+void warn_about_idle_policies(const MachineSpec& spec, const Topology& topology, bool has_pages,
+                              const WarningSink& warn) {
+  if (topology.modules_per_device() == 1 && spec.policies.pages != "interleave")
     warn("policies.pages has no effect on a GPU of one module; try mcm-4, or system.span");
-  if (Topology(spec, workload.devices()).module_count() == 1 && !needs_links(workload) &&
-      spec.policies.remote_cache != "none")
+  if (!has_pages && spec.policies.remote_cache != "none")
     warn("policies.remote_cache has no effect, since nothing is remote; try mcm-4, or system.span");
+}
+
+std::vector<LaunchSampler> samplers_for(const MachineSpec& spec, const Workload& workload, const RunOptions& options,
+                                        System& system) {
+  if (options.sample && system.fabric() != nullptr)
+    throw InputError(
+        "--sample cannot follow pages and links; use it on one module and without host memory, or drop it");
+  std::vector<LaunchSampler> samplers;
+  if (system.fabric() != nullptr || (!options.sample && !workload.reuse_steady_state)) return samplers;
+  for (const Instance& instance : workload.instances)
+    samplers.emplace_back(spec.l2.size * instance.slices.count / spec.l2.slices);
+  return samplers;
 }
 
 class Simulation {
@@ -86,13 +97,11 @@ class Simulation {
         options_(options),
         engine_(StageDelays(machine.spec).lookahead, options.shuffle_seed, options.threads),
         system_(machine, workload.devices(), needs_links(workload), engine_),
-        sampler_(machine.spec.l2.size),
-        front_end_(machine, system_.topology(), workload, options, system_.dispatches(), system_.pages(),
-                   options.sample ? &sampler_ : nullptr) {
-    if (options.sample && system_.fabric() != nullptr)
-      throw InputError(
-          "--sample cannot follow pages and links; use it on one module and without host memory, or drop it");
+        samplers_(samplers_for(machine.spec, workload, options, system_)),
+        front_end_(machine, system_.topology(), workload, options, system_.dispatches(), system_.pages(), samplers_) {
     engine_.add(front_end_);
+    warn_about_capacity(workload, machine.spec, system_.pages() != nullptr, options.warn);
+    warn_about_idle_policies(machine.spec, system_.topology(), system_.pages() != nullptr, options.warn);
   }
 
   RunResult run() && {
@@ -108,7 +117,7 @@ class Simulation {
                       "at once; the real kernel would hang on it",
                       relaxed));
     }
-    if (options_.sample) report_sampling();
+    if (!samplers_.empty()) report_sampling();
     std::ranges::sort(result_.kernels, {}, [](const KernelResult& kernel) {
       return std::tie(kernel.tenant, kernel.repetition, kernel.launch);
     });
@@ -127,7 +136,8 @@ class Simulation {
   }
 
   void report_sampling() {
-    const Time uncertainty = sampler_.uncertainty();
+    Time uncertainty;
+    for (const LaunchSampler& sampler : samplers_) uncertainty += sampler.uncertainty();
     result_.uncertainty = uncertainty;
     if (!options_.warn) return;
     options_.warn(
@@ -208,7 +218,7 @@ class Simulation {
   void collect(Chore::Collect& ended) {
     KernelResult& kernel = ended.result;
     kernel.counters = system_.collect(ended.slot);
-    if (ended.sample) sampler_.finish(*ended.sample, kernel);
+    if (ended.sample) samplers_[ended.instance].finish(*ended.sample, kernel);
     check_conservation(kernel, ended.expected);
     const Counters& counters = kernel.counters;
     if (kernel.remote_bytes().count() + counters[Counter::kHostReadBytes] + counters[Counter::kHostWriteBytes] > 0)
@@ -232,7 +242,7 @@ class Simulation {
   const RunOptions& options_;
   Engine engine_;
   System system_;
-  LaunchSampler sampler_;
+  std::vector<LaunchSampler> samplers_;
   FrontEnd front_end_;
   RunResult result_;
   std::vector<TransferResult> transfers_;
@@ -254,8 +264,6 @@ RunResult simulate(const Machine& machine, const Workload& workload, const RunOp
     if (options.warn && warned.insert(warning).second) options.warn(warning);
   };
   for (const TenantPlan& tenant : workload.tenants) warn_about_trace(tenant, once.warn);
-  warn_about_capacity(workload, machine.spec, once.warn);
-  warn_about_idle_policies(workload, machine.spec, once.warn);
   if (options.observer != nullptr) options.observer->run_began(machine.spec, workload);
   return Simulation(machine, workload, once).run();
 }

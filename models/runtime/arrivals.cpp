@@ -12,6 +12,12 @@ Time exponential(Time mean, std::mt19937_64& random) {
   return Time(std::llround(-std::log(uniform) * static_cast<double>(mean.count())));
 }
 
+std::uint64_t cycles_in(Time span, Time cycle) { return static_cast<std::uint64_t>((span + cycle / 2) / cycle); }
+
+Repetition moved(const Repetition& original, Time later) {
+  return {original.arrival + later, original.end + later, original.spent, true};
+}
+
 }  // namespace
 
 Arrivals::Arrivals(const Workload& workload)
@@ -21,6 +27,8 @@ Arrivals::Arrivals(const Workload& workload)
     tenants_.push_back(
         {plan.pace, std::mt19937_64(seed), plan.pace.start, plan.first_device, plan.first_device + plan.devices()});
     if (plan.pace.repeat) ++unfinished_;
+    // Chance leaves no two intervals alike.
+    if (plan.pace.kind == Pace::Kind::kPoisson) reuses_ = false;
   }
   restart_steady_state(Time());
   plan(Time());
@@ -94,26 +102,56 @@ void Arrivals::restart_steady_state(Time now) {
   steady_.restart(std::move(running), now + skipped_);
 }
 
-// Each tenant keeps a repetition to simulate, since it may be in the middle of one.
-bool Arrivals::may_reuse(const SteadyState::Interval& interval) const {
-  for (TenantId id = 0; id < tenants_.size(); ++id) {
-    const std::size_t count = interval.repetitions[id].size();
-    if (count > 0 && !tenants_[id].has_more_than(count)) return false;
-  }
-  return interval.end > interval.begin && skipped_ < kLongestRun;
+std::vector<Repetition> Arrivals::steady_repetitions(TenantId id) const {
+  std::vector<Repetition> all;
+  for (const SteadyState::Interval& interval : steady_.intervals())
+    all.insert(all.end(), interval.repetitions[id].begin(), interval.repetitions[id].end());
+  return all;
 }
 
-void Arrivals::reuse_intervals(Time now) {
-  const std::vector<SteadyState::Interval>& intervals = steady_.intervals();
-  for (std::size_t turn = 0; may_reuse(intervals[turn]); turn = (turn + 1) % intervals.size()) {
-    const SteadyState::Interval& interval = intervals[turn];
-    const Time later = now + skipped_ - interval.begin;
-    for (TenantId id = 0; id < tenants_.size(); ++id) {
-      for (const Repetition& original : interval.repetitions[id])
-        tenants_[id].finished.push_back({original.arrival + later, original.end + later, original.spent, true});
-    }
-    skipped_ += interval.end - interval.begin;
+// Each tenant keeps a repetition to simulate, since it may be in the middle of one.
+bool Arrivals::may_reuse(const SteadyState::Interval& interval, Time span, std::span<const Time> cycles) const {
+  for (TenantId id = 0; id < tenants_.size(); ++id) {
+    const std::uint64_t count = cycles[id] > Time() ? cycles_in(span, cycles[id]) : interval.repetitions[id].size();
+    if (count > 0 && !tenants_[id].has_more_than(count)) return false;
   }
+  return interval.end > interval.begin && skipped_ + span < kLongestRun;
+}
+
+// A tenant that runs back to back fits no whole number of times into an interval, so its repetitions are laid end to
+// end over all that is skipped. The others' are copied with their interval.
+void Arrivals::reuse_intervals(Time now) {
+  std::vector<Time> cycles(tenants_.size());
+  for (TenantId id = 0; id < tenants_.size(); ++id) {
+    const std::vector<Repetition> steady = steady_repetitions(id);
+    if (tenants_[id].pace.kind == Pace::Kind::kBackToBack && steady.size() > 1)
+      cycles[id] = (steady.back().end - steady.front().end) / (std::ssize(steady) - 1);
+  }
+
+  const std::vector<SteadyState::Interval>& intervals = steady_.intervals();
+  Time span;
+  for (std::size_t turn = 0;; turn = (turn + 1) % intervals.size()) {
+    const SteadyState::Interval& interval = intervals[turn];
+    if (!may_reuse(interval, span + interval.end - interval.begin, cycles)) break;
+    for (TenantId id = 0; id < tenants_.size(); ++id) {
+      if (cycles[id] > Time()) continue;
+      for (const Repetition& original : interval.repetitions[id])
+        tenants_[id].finished.push_back(moved(original, now + skipped_ + span - interval.begin));
+    }
+    span += interval.end - interval.begin;
+  }
+
+  for (TenantId id = 0; id < tenants_.size(); ++id) {
+    if (cycles[id] == Time()) continue;
+    const std::vector<Repetition> steady = steady_repetitions(id);
+    const Time last_end = steady.back().end;
+    const auto count = static_cast<std::int64_t>(cycles_in(span, cycles[id]));
+    for (std::int64_t copy = 1; copy <= count; ++copy) {
+      const Repetition& original = steady[static_cast<std::size_t>(copy - 1) % steady.size()];
+      tenants_[id].finished.push_back(moved(original, last_end + span / count * copy - original.end));
+    }
+  }
+  skipped_ += span;
   restart_steady_state(now);
 }
 

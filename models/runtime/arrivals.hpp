@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <random>
+#include <span>
 #include <vector>
 
 #include "models/results/repetition.hpp"
@@ -22,6 +23,9 @@ class Arrivals {
   /// Begins the repetition that is due at `next_time()`.
   TenantId step();
   void finish(TenantId id, Time now, const TimeSpent& spent);
+
+  /// The tenant begins no repetition before this, unless one that is under way ends first.
+  Time earliest_begin(TenantId id) const { return tenants_[id].busy() ? Time::never() : tenants_[id].arrival; }
 
   /// Whether every finite tenant has finished.
   bool done() const { return unfinished_ == 0; }
@@ -46,7 +50,8 @@ class Arrivals {
   void start_round_if_due(Time now);
   void plan(Time now);
   void restart_steady_state(Time now);
-  bool may_reuse(const SteadyState::Interval& interval) const;
+  std::vector<Repetition> steady_repetitions(TenantId id) const;
+  bool may_reuse(const SteadyState::Interval& interval, Time span, std::span<const Time> cycles) const;
   void reuse_intervals(Time now);
 
   bool one_at_a_time_;

@@ -1,10 +1,10 @@
 #include "models/runtime/front_end.hpp"
 
+#include <algorithm>
+
 namespace warpline::models {
 
 std::deque<Tenant> load_tenants(const Machine& machine, const Workload& workload, const RunOptions& options) {
-  if (options.sample && workload.tenants.size() > 1)
-    throw InputError("--sample takes one tenant, since neighbours make each launch differ; set 'reuse: true' instead");
   std::deque<Tenant> tenants;
   std::uint32_t address_spaces = 0;
   for (TenantId id = 0; id < workload.tenants.size(); ++id) {
@@ -16,12 +16,12 @@ std::deque<Tenant> load_tenants(const Machine& machine, const Workload& workload
 
 FrontEnd::FrontEnd(const Machine& machine, const Topology& topology, const Workload& workload,
                    const RunOptions& options, Network<Dispatch>& dispatches, const PageTable* pages,
-                   LaunchSampler* sampler)
+                   std::span<LaunchSampler> samplers)
     : spec_(machine.spec),
       topology_(topology),
       workload_(workload),
       cold_(options.cold),
-      sampler_(sampler),
+      samplers_(samplers),
       observer_(options.observer != nullptr ? *options.observer : silent_),
       outbox_(dispatches.outbox(topology.front_end())),
       hop_(StageDelays(spec_).dispatch_hop),
@@ -49,7 +49,7 @@ Time FrontEnd::advance(Time end) {
 Time FrontEnd::next_time() const {
   if (done()) return Time::never();
   Time next =
-      std::min({reports_.next_time(), events_.empty() ? Time::never() : events_.top().time, arrivals_.next_time()});
+      std::min({reports_.next_time(), events_.empty() ? Time::never() : events_.front().time, arrivals_.next_time()});
   for (const TimeSlicer& slicer : slicers_) next = std::min(next, slicer.next_time());
   for (const BlockScheduler& scheduler : schedulers_) next = std::min(next, scheduler.next_time());
   return next;
@@ -59,9 +59,10 @@ void FrontEnd::step(Time now) {
   if (reports_.next_time() == now) {
     take(reports_.front());
     reports_.pop();
-  } else if (!events_.empty() && events_.top().time == now) {
-    const Event event = events_.top();
-    events_.pop();
+  } else if (!events_.empty() && events_.front().time == now) {
+    const Event event = events_.front();
+    std::ranges::pop_heap(events_, std::greater<>());
+    events_.pop_back();
     handle(event);
   } else if (arrivals_.next_time() == now) {
     begin_repetition(arrivals_.step(), now);
@@ -85,7 +86,8 @@ void FrontEnd::schedule(Event::Kind kind, WorkRef work, Time time) {
     throw InputError(std::string("the run would last over an hour of simulated time, which is the limit; ") +
                      (workload_.tenants.front().name.empty() ? "capture a shorter range" : "repeat less often"));
   }
-  events_.push({time, events_made_++, kind, work});
+  events_.push_back({time, events_made_++, kind, work});
+  std::ranges::push_heap(events_, std::greater<>());
 }
 
 void FrontEnd::handle(const Event& event) {
@@ -201,7 +203,7 @@ void FrontEnd::end(WorkRef work, Time now) {
       !ranges.empty() && !cold_ && !tenant.devices().peer_copy(work.id)) {
     const AddressMap memory = topology_.address_map(workload_.instances[seat_of(work).instance].slices);
     for (const TouchedRange& range : ranges) {
-      if (sampler_ != nullptr) sampler_->note_copy(range.begin, range.size);
+      if (!samplers_.empty()) samplers_[seat_of(work).instance].note_copy(range.begin, range.size);
     }
     chores_.push_back({Chore::PassThroughL2{std::move(ranges), memory, device_of(work)}});
   }

@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 #include <optional>
-#include <queue>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -47,6 +47,7 @@ struct Chore {
     traces::KernelTotals expected;
     LaunchSlot slot;
     std::optional<LaunchSampler::Outcome> sample;
+    unsigned instance;
   };
   struct WarmCaches {
     std::vector<UnsimulatedLaunch> launches;
@@ -69,9 +70,10 @@ class FrontEnd final : public Partition, public Receiver<Dispatch> {
     std::uint64_t sequence;
   };
 
-  /// Throws InputError when a selected kernel cannot run. `pages` and `sampler` may be null.
+  /// Throws InputError when a selected kernel cannot run. `pages` may be null. There is a sampler for each of the
+  /// workload's instances, or none.
   FrontEnd(const Machine& machine, const Topology& topology, const Workload& workload, const RunOptions& options,
-           Network<Dispatch>& dispatches, const PageTable* pages, LaunchSampler* sampler);
+           Network<Dispatch>& dispatches, const PageTable* pages, std::span<LaunchSampler> samplers);
 
   Time advance(Time end) override;
   void receive(std::span<Dispatch> dispatches) override;
@@ -95,6 +97,7 @@ class FrontEnd final : public Partition, public Receiver<Dispatch> {
     LaunchSampler::KindId kind;
     Time own_start;
     std::optional<LaunchSampler::Timing> estimate;  // Empty for a launch that is simulated.
+    Time expected_end = Time::never();
   };
   struct Running {
     WorkRef work;
@@ -107,6 +110,7 @@ class FrontEnd final : public Partition, public Receiver<Dispatch> {
     bool in_use = false;
     bool waits_to_end = false;  // For the launch that it overlapped.
     bool had_company = false;
+    bool disturbed = false;
     Time triggered = Time::never();
     std::optional<Sampled> sampled;
 
@@ -177,7 +181,13 @@ class FrontEnd final : public Partition, public Receiver<Dispatch> {
 
   // front_end_sampling.cpp
   bool sample(Running& running, const std::shared_ptr<const LaunchContext>& context, Time now);
-  void note_company(WorkRef work);
+  void note_company(Running& running);
+  bool may_meet(WorkRef one, TenantId other) const;
+  Time expected_end(const Running& running, Time own, Time now);
+  Time alone_until(WorkRef work) const;
+  void warm_caches(unsigned instance);
+  void suspend_extrapolated(Time now);
+  void resume_extrapolated(Time now);
   void begin_own_time(Running& running, Time from, Time now);
   static std::optional<LaunchSampler::Outcome> outcome_of(const Running& running, Time now);
 
@@ -195,7 +205,7 @@ class FrontEnd final : public Partition, public Receiver<Dispatch> {
   const Topology& topology_;
   const Workload& workload_;
   bool cold_;
-  LaunchSampler* sampler_;
+  std::span<LaunchSampler> samplers_;
   Observer silent_;
   Observer& observer_;
   Outbox<Dispatch>& outbox_;
@@ -207,7 +217,8 @@ class FrontEnd final : public Partition, public Receiver<Dispatch> {
   std::vector<TimeSlicer> slicers_;        // One for each device, or none.
   std::deque<BlockScheduler> schedulers_;  // One for each SM group.
   CopyEngines copies_;
-  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  std::vector<Event> events_;     // A heap, the earliest first.
+  std::vector<Event> suspended_;  // Of extrapolated launches that are switched out, with the time that was left.
   std::uint64_t events_made_ = 0;
   Inbox<Report> reports_;
   std::vector<Running> running_ = std::vector<Running>(kLaunchSlots);

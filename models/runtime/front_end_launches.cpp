@@ -105,7 +105,7 @@ void FrontEnd::end_launch(WorkRef work, Time now) {
   if (running_[slot].waits_to_end) return;
 
   chores_.push_back({Chore::Collect{result_of(running_[slot], now), tenant.launch(work.id).kernel->totals, slot,
-                                    outcome_of(running_[slot], now)}});
+                                    outcome_of(running_[slot], now), seat_of(work).instance}});
   observer_.launch_ended({work.tenant, work.id}, now);
   ++tenant.progress().kernels;
   tenant.state(work.id).slot.reset();
@@ -187,7 +187,11 @@ void FrontEnd::switch_context(unsigned device, Time now) {
   for (TenantId id = 0; id < tenants_.size(); ++id) {
     if (tenants_[id].plan().sm_group == group) observer_.switched(id, in, now);
   }
-  if (!in) return broadcast(device, {now + hop_, SwitchOut{}});
+  if (!in) {
+    suspend_extrapolated(now);
+    return broadcast(device, {now + hop_, SwitchOut{}});
+  }
+  resume_extrapolated(now);
 
   SwitchIn context;
   for (unsigned slot = 0; slot < kLaunchSlots; ++slot)

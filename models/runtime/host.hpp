@@ -23,12 +23,11 @@ class Host {
   std::optional<WorkId> after(WorkId id) const { return next_[id] != 0 ? std::optional(next_[id]) : std::nullopt; }
 
  private:
+  const std::vector<unsigned>& jitter_;
+  bool jitters_;
   std::vector<WorkId> firsts_;
   std::vector<WorkId> next_;
   std::vector<Time> gaps_;
-  // With jitter, the gap before a launch is drawn from those that the trace recorded before all of its launches.
-  std::vector<bool> drawn_;
-  std::vector<Time> launch_gaps_;
   std::mt19937_64 random_;
 };
 

@@ -49,7 +49,7 @@ Tenant::Tenant(const Machine& machine, const Workload& workload, TenantId id, st
       launches_(works_.size()),
       states_(works_.size()),
       host_(host_of(machine.spec, workload, id, works_, [&](WorkId work) { return is_left_out(work, options); })) {
-  const unsigned sms = workload.sms_of(plan_);
+  const unsigned sms = plan_.sees_all_sms ? machine.spec.sm.count : workload.sms_of(plan_);
   try {
     load_launches(sms, sms < machine.spec.sm.count, options);
     load_collectives(machine.spec, options.cold);

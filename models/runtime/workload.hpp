@@ -62,7 +62,8 @@ struct TenantPlan {
   int priority = 0;  ///< Added to that of its streams. Lower is more urgent.
 
   unsigned sm_group = 0;
-  unsigned sm_limit = 0;  ///< The most SMs of its group that it may be on at once; zero for no limit.
+  unsigned sm_limit = 0;      ///< The most SMs of its group that it may be on at once; zero for no limit.
+  bool sees_all_sms = false;  ///< Its libraries choose kernels for the whole GPU, whatever part it has.
   unsigned instance = 0;
   unsigned context = 0;  ///< Tenants of one context share its work queues.
   unsigned work_queues = 1;

@@ -32,10 +32,10 @@ std::uint8_t LaunchSampler::age_of(PhysicalAddress buffer) const {
   return static_cast<std::uint8_t>(std::bit_width(static_cast<std::uint64_t>((filled_ - used->second) * 4 / l2_size_)));
 }
 
-LaunchSampler::KindId LaunchSampler::classify(traces::KernelId kernel, const LaunchContext& launch) {
+LaunchSampler::KindId LaunchSampler::classify(Body body, const LaunchContext& launch) {
   std::vector<PhysicalAddress> buffers{launch.code};
   for (const VirtualAddress buffer : launch.buffers) buffers.push_back(physical_address(launch.process, buffer));
-  Key key{kernel, std::exchange(latest_, kernel), launch.started_early, launch.has_dependent};
+  Key key{body, std::exchange(latest_, body), launch.started_early, launch.has_dependent};
   for (const PhysicalAddress buffer : buffers) key.ages.push_back(age_of(buffer));
   for (const PhysicalAddress buffer : buffers) last_use_[buffer] = filled_;
 
@@ -84,7 +84,7 @@ void LaunchSampler::finish(const Outcome& outcome, KernelResult& result) {
   kind.had_company = kind.had_company || outcome.had_company;
   if (result.extrapolated) {
     result.counters = kind.counters;
-  } else {
+  } else if (!outcome.disturbed) {
     // Welford's update.
     const Time mean_before = kind.samples == 0 ? outcome.timing.own : kind.mean().own;
     ++kind.samples;

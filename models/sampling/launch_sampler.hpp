@@ -11,13 +11,14 @@
 
 namespace warpline::models {
 
-/// Decides which launches of a sampled run are simulated, and what the others take.
+/// Decides which launches of a sampled run are simulated, and what the others take. Each L2 has one.
 ///
 /// Launches are of one kind when they have the same body, follow the same body, and find each of their buffers about as
 /// long unused. The first of a kind are simulated, and once those agree the rest take their mean.
 class LaunchSampler {
  public:
   using KindId = std::size_t;
+  using Body = std::pair<std::uint32_t, traces::KernelId>;  ///< A tenant, and a kernel of its trace.
 
   struct Timing {
     Time own;    ///< To its end, from its start or from the end of the launch that it overlaps.
@@ -27,13 +28,14 @@ class LaunchSampler {
   struct Outcome {
     KindId kind = 0;
     Timing timing;
-    bool had_company = false;  ///< An unrelated launch ran beside it.
+    bool had_company = false;  ///< An unrelated launch of its tenant ran beside it, as one always may.
+    bool disturbed = false;    ///< It met another tenant, so it is no sample.
   };
 
   explicit LaunchSampler(Bytes l2_size) : l2_size_(l2_size) {}
 
   /// Call once for each launch, in the order in which they start.
-  KindId classify(traces::KernelId kernel, const LaunchContext& launch);
+  KindId classify(Body body, const LaunchContext& launch);
   /// Empty when the launch has to be simulated.
   std::optional<Timing> estimate(KindId id) const;
 
@@ -51,8 +53,8 @@ class LaunchSampler {
 
  private:
   struct Key {
-    traces::KernelId kernel;
-    std::optional<traces::KernelId> before;
+    Body body;
+    std::optional<Body> before;
     bool started_early;
     bool has_dependent;
     std::vector<std::uint8_t> ages;
@@ -81,7 +83,7 @@ class LaunchSampler {
   Bytes l2_size_;
   Bytes filled_;  // What has entered L2 so far, which is the clock by which buffers age.
   std::map<PhysicalAddress, Bytes> last_use_;
-  std::optional<traces::KernelId> latest_;
+  std::optional<Body> latest_;
   std::map<Key, KindId> ids_;
   std::deque<Kind> kinds_;
   std::deque<LeftOut> left_out_;

@@ -51,6 +51,8 @@ void make_green_contexts(const Scenario& scenario, Workload& workload) {
                       count, rules.green_sm_step, pool.free_sms(), all));
     }
     workload.tenants[id].sm_group = id;
+    // The device's attributes stay as they are. On an H100, cuBLAS launches its grids for 132 SMs in a context of 16.
+    workload.tenants[id].sees_all_sms = true;
     workload.sm_groups[id] = pool.take_spread(count, rules.green_sm_step);
   };
 
@@ -92,8 +94,6 @@ Workload unrestricted_tenants(const Scenario& scenario, const TraceSource& trace
     const traces::TraceReader& trace = open_trace_of(scenario, tenant, traces);
     if (processes += process_count(trace); processes > kAddressSpaces)
       throw scenario.error(tenant, "trace", fmt::format("the traces may hold at most {} processes", kAddressSpaces));
-    if (scenario.reuse && tenant.pace.kind == Pace::Kind::kPoisson)
-      throw scenario.error("reuse", "Poisson arrivals have no steady interval to reuse; set it to false");
     workload.tenants.push_back(
         {.trace = &trace,
          .name = tenant.name,

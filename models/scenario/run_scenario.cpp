@@ -23,12 +23,13 @@ const RunResult* baseline_of(const Scenario& scenario, const TenantSpec& tenant,
   const Baselines::key_type key{plan.trace, plan.launch, queues, repeat};
   if (const auto found = known.find(key); found != known.end()) return &found->second;
 
-  const Workload alone = run_alone(scenario.machine.spec, {.trace = plan.trace,
-                                                           .name = plan.name,
-                                                           .pace = {.repeat = repeat},
-                                                           .launch = plan.launch,
-                                                           .charges_calls = true,
-                                                           .work_queues = queues});
+  Workload alone = run_alone(scenario.machine.spec, {.trace = plan.trace,
+                                                     .name = plan.name,
+                                                     .pace = {.repeat = repeat},
+                                                     .launch = plan.launch,
+                                                     .charges_calls = true,
+                                                     .work_queues = queues});
+  alone.reuse_steady_state = scenario.reuse;
   RunOptions quiet = options.run;
   quiet.warn = {};
   quiet.observer = nullptr;

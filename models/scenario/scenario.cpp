@@ -45,7 +45,7 @@ class TenantReader {
     add("pause", tenant_.pace.pause, "From an end to the next arrival").range(Time(), kLongestRun);
     add("start", tenant_.pace.start, "The first arrival").range(Time(), kLongestRun);
     add("launch", launch_, "How its work reaches the GPU").one_of(choices_of(kLaunchModeNames));
-    add("jitter", tenant_.jitter, "Whether host times are drawn at random from those recorded");
+    add("jitter", tenant_.jitter, "Whether host times vary at random, as host.jitter_percent says");
     add("priority", priority_, "How urgent its blocks are");
     add("queues", tenant_.queues, "Its work queues").range(1, 128);
     add("sm_percent", tenant_.sm_percent, "Its share of the SMs").range(0.1, 100);
@@ -147,7 +147,9 @@ config::Schema scenario_schema(Scenario& scenario, std::string& machine, std::st
   schema.add("sharing", sharing, "How the tenants share it").one_of(choices_of(kSharingNames)).optional();
   schema.add("seed", scenario.seed, "Of Poisson arrivals and jitter").range(0, 4e9).optional();
   schema.add("baseline", scenario.baseline, "Whether each tenant also runs alone").optional();
-  schema.add("reuse", scenario.reuse, "Whether steady intervals are copied instead of simulated").optional();
+  schema
+      .add("reuse", scenario.reuse, "Whether steady intervals and undisturbed launches are copied instead of simulated")
+      .optional();
   return schema;
 }
 

@@ -155,5 +155,27 @@ TEST(PinnedMemory, IsReadOverTheHostsLink) {
   EXPECT_TRUE(run(traces::MemoryKind::kDevice).fabric == FabricResult{});
 }
 
+TEST(PinnedMemory, IsServedInTheHostsLinesAndAtItsRateOfRequests) {
+  constexpr unsigned kRequests = 256;
+  // Each request covers the start of a line, with so many bytes from each lane.
+  const auto ns_per_request = [](const char* opcode, std::uint8_t width, const std::string& interval) {
+    const TestKernel kernel{
+        .warps = 32, .body = [=](WarpScript& warp) {
+          warp.loop(kRequests / 32, [&](unsigned i) {
+            warp << Sass(opcode).to(0).from(0).at(global((kLineSize * (i * 32 + warp.warp)).count(), width, width));
+          });
+        }};
+    const traces::Allocate pinned{TestTrace::kBuffer, kLineSize * kRequests, traces::MemoryKind::kPinned};
+    const RunResult result = replay(TestTrace().add({pinned}).launch(kernel),
+                                    {"host.port_bandwidth=64 MB/s", "host.port_interval=" + interval});
+    return to_nanoseconds(result.kernels[0].duration) / kRequests;
+  };
+  EXPECT_NEAR(ns_per_request("LDG.E", 4, "0 ns"), 2000, 20);
+  EXPECT_NEAR(ns_per_request("LDG.E.U8", 1, "0 ns"), 1000, 20);
+  EXPECT_NEAR(ns_per_request("LDG.E.U8", 1, "1500 ns"), 1500, 20);
+  EXPECT_NEAR(ns_per_request("STG.E.U16", 2, "0 ns"), 1000, 20);
+  EXPECT_NEAR(ns_per_request("STG.E.U8", 1, "0 ns"), 2000, 20);
+}
+
 }  // namespace
 }  // namespace warpline::models

@@ -1,5 +1,3 @@
-#include <set>
-
 #include "tests/models/sharing/scenario_bench.hpp"
 
 namespace warpline::models {
@@ -83,16 +81,23 @@ TEST_F(Arrival, TheRunEndsWithTheLastFiniteTenant) {
   EXPECT_FALSE(cut.shared || cut.slowdown());
 }
 
-TEST_F(Arrival, JitterDrawsFromTheRecordedGaps) {
+TEST_F(Arrival, JitterSpreadsTheHostsTimesAsTheMachineSaysAndKeepsTheirMean) {
   const traces::Launch launch{0, {TestTrace::kBuffer}};
-  trace("a", TestTrace().launch({}).add({.what = launch, .host_gap = microseconds(50)}));
-  const auto latencies = [&](const std::string& keys) {
-    std::set<std::int64_t> tens_of_us;
-    for (const Repetition& repetition : repetitions(keys)) tens_of_us.insert(repetition.latency() / microseconds(10));
-    return tens_of_us;
+  trace("a", TestTrace().launch({}).add({.what = launch, .host_gap = microseconds(1000)}));
+  const auto latency = [&](const std::string& keys, const Settings& settings) {
+    const TenantResult tenant = run("tenants: [{trace: a.wlt, repeat: 1000" + keys + "}]", settings).tenants[0];
+    return tenant.shared.value_or(TenantFigures()).latency;
   };
-  EXPECT_EQ(latencies("repeat: 40"), std::set<std::int64_t>{5});
-  EXPECT_EQ(latencies("repeat: 40, jitter: true"), (std::set<std::int64_t>{0, 5, 10}));
+  // Half of the calls take 50, and the upper quarter 150. Their mean is 87.5.
+  const Settings spread{"host.jitter_percent=[50, 50, 50, 50, 150, 150, 150, 150]"};
+  const auto steady = latency("", spread);
+  const auto jittered = latency(", jitter: true", spread);
+  EXPECT_NEAR(in_us(steady.max), 1000, 10);
+  EXPECT_NEAR(in_us(jittered.mean), 1000, 50);
+  EXPECT_NEAR(in_us(jittered.p90), 1000 * 150 / 87.5, 15);
+  EXPECT_EQ(latency(", jitter: true", spread).mean, jittered.mean);
+  EXPECT_NE(latency(", jitter: true", {spread[0], "seed=1"}).mean, jittered.mean);
+  EXPECT_TRUE(mentions(refusal("tenants: [{trace: a.wlt}]", {"host.jitter_percent=[1, 2]"}), "eight numbers"));
 }
 
 TEST_F(Arrival, ReuseSkipsSteadyIntervalsAndAgreesWithTheFullRun) {
@@ -111,10 +116,18 @@ TEST_F(Arrival, ReuseSkipsSteadyIntervalsAndAgreesWithTheFullRun) {
   }
 }
 
-TEST_F(Arrival, ReuseLeavesAGrowingQueueAloneAndRefusesPoisson) {
+// No whole number of its repetitions fits into a period, so no few intervals hold its true share.
+TEST_F(Arrival, ReuseKeepsTheRateOfATenantThatRunsBackToBack) {
+  const std::string text =
+      "sharing: mig\ntenants: [{trace: b.wlt, repeat: forever}, {trace: a.wlt, repeat: 200, period: 107 us}]";
+  const ScenarioResult fast = run(text, {"reuse=true"});
+  EXPECT_GT(fast.tenants[0].reused, 400U);
+  EXPECT_NEAR(fast.tenants[0].throughput / run(text).tenants[0].throughput, 1, 0.005);
+}
+
+TEST_F(Arrival, ReuseCopiesNoIntervalOfAGrowingQueueOrOfPoissonArrivals) {
   EXPECT_FALSE(run("reuse: true\ntenants: [{trace: a.wlt, repeat: 200, period: 5 us}]").reused());
-  EXPECT_TRUE(mentions(refusal("reuse: true\ntenants: [{trace: a.wlt, arrivals: poisson, period: 1 ms}]"),
-                       "s.yaml:2: reuse: Poisson"));
+  EXPECT_FALSE(run("reuse: true\ntenants: [{trace: a.wlt, repeat: 200, arrivals: poisson, period: 1 ms}]").reused());
 }
 
 }  // namespace

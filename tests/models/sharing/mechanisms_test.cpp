@@ -164,11 +164,13 @@ TEST_F(Mechanism, ALaunchTakesTheVariantNearestToItsTenantsSms) {
   TestTrace variants = TestTrace().launch({.name = "for_four"}).launch({.name = "for_one"});
   const std::vector buffers{TestTrace::kBuffer};
   trace("a", variants.add({traces::Launch{0, buffers, false, {{4, 0, buffers}, {1, 1, buffers}}}}));
-  const auto chosen = [&](const std::string& sms) {
+  const auto chosen = [&](const std::string& sms, const std::string& sharing = "mps") {
     warnings.clear();
-    return run("sharing: green\ntenants: [{trace: a.wlt, sms: " + sms + "}]").run.kernels[2].name;
+    return run("sharing: " + sharing + "\ntenants: [{trace: a.wlt, sms: " + sms + "}]").run.kernels[2].name;
   };
   EXPECT_EQ(chosen("1"), "for_one");
+  EXPECT_TRUE(warnings.empty());
+  EXPECT_EQ(chosen("1", "green"), "for_four") << "a green context hides no SM from the program";
   EXPECT_TRUE(warnings.empty());
   EXPECT_EQ(chosen("3"), "for_four");
   ASSERT_EQ(warnings.size(), 1U);

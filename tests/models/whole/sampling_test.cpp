@@ -109,9 +109,9 @@ TEST(Sampling, SimulatesEveryLaunchThatSharesTheGpu) {
 TEST(Sampling, TheUncertaintyFollowsFromTheSpreadOfTheSamples) {
   LaunchSampler sampler(mebibytes(1));
   const LaunchContext launch{.memory = AddressMap(test_machine().spec.l2)};
-  sampler.classify(0, launch);
+  sampler.classify({}, launch);
   const auto simulate_one = [&](std::int64_t ns) {
-    const LaunchSampler::KindId kind = sampler.classify(0, launch);
+    const LaunchSampler::KindId kind = sampler.classify({}, launch);
     EXPECT_FALSE(sampler.estimate(kind));
     KernelResult result;
     sampler.finish({kind, {nanoseconds(ns)}}, result);

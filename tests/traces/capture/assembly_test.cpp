@@ -3,6 +3,7 @@
 #include "traces/capture/assembly/command_log.hpp"
 #include "traces/capture/assembly/times.hpp"
 #include "traces/capture/assembly/variants.hpp"
+#include "traces/recorder/calls/cluster_scaling.hpp"
 
 namespace warpline::capture {
 namespace {
@@ -118,6 +119,18 @@ TEST(Times, HostGapsLeaveOutStallsThatOverlap) {
   EXPECT_EQ(timed.entries[1].command.host_gap, nanoseconds(200));
 }
 
+TEST(Times, EachCommandKeepsTheShorterGapOfTwoRuns) {
+  Recording timed{
+      .entries = {launch_entry("a", 0), launch_entry("b", 500), launch_entry("c", 600), launch_entry("d", 900)}};
+  Recording paced{.entries = {launch_entry("a", 0), launch_entry("b", 200), launch_entry("c", 1200)}};
+  resolve_times(timed, {});
+  resolve_times(paced, {});
+  take_shorter_gaps(timed, paced);
+  EXPECT_EQ(timed.entries[1].command.host_gap, nanoseconds(200));
+  EXPECT_EQ(timed.entries[2].command.host_gap, nanoseconds(100));
+  EXPECT_EQ(timed.entries[3].command.host_gap, nanoseconds(300));
+}
+
 TEST(Times, NodesOfAGraphFindTheirRunsAndDifferencesAreNoted) {
   Recording timed{.gpu = {"G"},
                   .entries = {launch_entry("a", 10, 5), launch_entry("b", 10, 5), launch_entry("c", 10, 6)}};
@@ -128,6 +141,14 @@ TEST(Times, NodesOfAGraphFindTheirRunsAndDifferencesAreNoted) {
   EXPECT_THAT(pair_times(traced, timed, true).launches,
               ElementsAre(Interval{nanoseconds(11), nanoseconds(3)}, kNone, Interval{nanoseconds(10), nanoseconds(7)}));
   EXPECT_THAT(traced.notes, ElementsAre(HasSubstr("1 launch (tuned)"), HasSubstr("1 launch (c)")));
+}
+
+TEST(Variants, FillTheirSmsWithClustersButDoNotOverfillThem) {
+  EXPECT_EQ(recorder::clusters_on(16, 132, 15, 8), 2);
+  EXPECT_EQ(recorder::clusters_on(22, 132, 15, 8), 2);
+  EXPECT_EQ(recorder::clusters_on(96, 132, 15, 8), 11);
+  EXPECT_EQ(recorder::clusters_on(16, 132, 132, 2), 16);
+  EXPECT_EQ(recorder::clusters_on(4, 132, 15, 8), 1);
 }
 
 TEST(Variants, AlignAroundKernelsThatDiffer) {
