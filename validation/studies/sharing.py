@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Checks of GPU sharing that need no GPU. Each study prints a table, and fails if it misses its stated bound.
 
-But for the MLP, the tenants are the made-up traces in traces/samples. docs/sharing.md gives the results.
+But for the MLP and the example, the tenants are the made-up traces in traces/samples.
+docs/sharing-accuracy.md gives the results.
 """
 
 import json
@@ -52,6 +53,10 @@ def tenant(name: str, sample: str, **keys: str | int) -> Keys:
     return {"name": name, "trace": str(ROOT / "traces" / "samples" / f"{sample}.wlt"), **keys}
 
 
+def captured(name: str, trace: str, **keys: str | int) -> Keys:
+    return {"name": name, "trace": str(ROOT / "validation" / "sharing" / "traces" / f"{trace}.wlt"), **keys}
+
+
 def neighbour(simulator: Simulator) -> bool:
     """An endless memory-bound neighbour must change kernel times by under 1% under MIG, and by more under MPS."""
     heading("Tenant", "MPS", "Green contexts", "MIG")
@@ -97,7 +102,7 @@ def host_heavy_ranks(simulator: Simulator) -> bool:
 
 def mlp_step(simulator: Simulator) -> bool:
     """The suite's MLP step, captured on an H100, beside a public report's times (second-hand). No bound is set."""
-    step = {"name": "own", "trace": str(ROOT / "validation" / "suite" / "torch_mlp.wlt")}
+    step = captured("own", "training")
     cases = [
         ("A100", "a100", "exclusive", step, 0.533),
         ("A100, 1g slice", "a100", "mig", step | {"mig": "1g.10gb"}, 2.64),
@@ -137,7 +142,18 @@ def reuse(simulator: Simulator) -> bool:
     rounds = [each | {"repeat": 20, "arrivals": "lock-step"} for each in (batch, tenant("serve", "small-kernels"))]
     cases = {f"endless and periodic, {sharing}": (sharing, [batch, serve]) for sharing in ["time-slice", "mps", "mig"]}
     cases["lock-step, mps"] = ("mps", rounds)
-    heading("Scenario", "Runs reused", "CPU time saved", "Worst error of means and rates", "Worst error of p99")
+    return compare_reuse(simulator, cases)
+
+
+def example(simulator: Simulator) -> bool:
+    """The same for the manual's example, with a captured training step and a captured transformer layer."""
+    batch = captured("batch", "training", repeat="forever", sm_percent=70)
+    serve = captured("serve", "transformer", repeat=20, period="1 ms")
+    return compare_reuse(simulator, {"training and serving, mps": ("mps", [batch, serve])})
+
+
+def compare_reuse(simulator: Simulator, cases: dict[str, tuple[str, list[Keys]]]) -> bool:
+    heading("Scenario", "CPU seconds, full", "With reuse", "Worst error of means and rates", "Worst error of p99")
     holds = True
     for label, case in cases.items():
         full, fast = simulator.run(*case), simulator.run(*case, reuse=True)
@@ -147,15 +163,14 @@ def reuse(simulator: Simulator) -> bool:
         ratios += [ours["throughput_per_second"] / exact["throughput_per_second"] for ours, exact in pairs]
         worst = max(abs(ratio - 1) for ratio in ratios)
         tail = max(abs(ours["latency_ns"]["p99"] / exact["latency_ns"]["p99"] - 1) for ours, exact in pairs)
-        reused = sum(ours["reused_repetitions"] for ours, _ in pairs) / sum(ours["repetitions"] for ours, _ in pairs)
-        row(label, f"{reused:.0%}", f"{1 - fast.cpu_seconds / full.cpu_seconds:.0%}", f"{worst:.1%}", f"{tail:.1%}")
+        row(label, f"{full.cpu_seconds:.0f}", f"{fast.cpu_seconds:.0f}", f"{worst:.1%}", f"{tail:.1%}")
         holds = holds and worst <= 0.03
     return holds
 
 
 STUDIES: dict[str, Callable[[Simulator], bool]] = {
     study.__name__.replace("_", "-"): study
-    for study in (neighbour, mig_bandwidth, host_heavy_ranks, mlp_step, cost, reuse)
+    for study in (neighbour, mig_bandwidth, host_heavy_ranks, mlp_step, cost, reuse, example)
 }
 
 

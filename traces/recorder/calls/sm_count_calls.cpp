@@ -2,7 +2,9 @@
 // GPU itself stays as it is.
 
 #include <algorithm>
+#include <span>
 
+#include "traces/recorder/calls/cluster_scaling.hpp"
 #include "traces/recorder/recorder.hpp"
 
 namespace warpline::recorder {
@@ -10,13 +12,13 @@ namespace {
 
 int pretended_sms(const Recorder& recorder) { return static_cast<int>(recorder.link.settings().sm_count); }
 
-/// Scales a count of blocks or clusters that fill the GPU.
-void scale_to_pretended_sms(const Recorder& recorder, int& count) {
+/// Scales a count of clusters that fill the GPU.
+void scale_to_pretended_sms(const Recorder& recorder, int& count, int cluster_size = 1) {
   CUdevice device = 0;
   int real_sms = 0;
   cuCtxGetDevice(&device);
   cuDeviceGetAttribute(&real_sms, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
-  if (count > 0 && real_sms > 0) count = std::max(1, count * pretended_sms(recorder) / real_sms);
+  if (count > 0 && real_sms > 0) count = clusters_on(pretended_sms(recorder), real_sms, count, cluster_size);
 }
 
 void after_device_attribute(Recorder& recorder, const ApiCall& call) {
@@ -38,7 +40,12 @@ void after_grid_advice(Recorder& recorder, const ApiCall& call) {
 }
 
 void after_cluster_advice(Recorder& recorder, const ApiCall& call) {
-  scale_to_pretended_sms(recorder, *call.parameters<cuOccupancyMaxActiveClusters_params>().numClusters);
+  const auto& given = call.parameters<cuOccupancyMaxActiveClusters_params>();
+  KernelLaunch launch;
+  for (const CUlaunchAttribute& attribute : std::span(given.config->attrs, given.config->numAttrs))
+    launch.apply(attribute.id, attribute.value);
+  scale_to_pretended_sms(recorder, *given.numClusters,
+                         static_cast<int>(launch.cluster.value_or(traces::Dim3{1, 1, 1}).volume()));
 }
 
 }  // namespace

@@ -1,0 +1,165 @@
+#!/usr/bin/env python3
+"""Simulates the experiments of validation/sharing, and prints each beside what an H100 measured.
+
+A study fails if its median latencies or its throughputs are off by over 15% on average, its 99th percentiles by over
+25%, or if it ranks two settings otherwise than a GPU that separates them by over 15%.
+docs/sharing-accuracy.md gives the results.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from study import ROOT, heading, row, run_studies
+
+SHARING = ROOT / "validation" / "sharing"
+sys.path.append(str(SHARING))
+from experiments import EXPERIMENTS, Experiment, Tenant  # noqa: E402
+
+MEDIAN_BOUND = 0.15
+TAIL_BOUND = 0.25
+CLEAR_LEAD = 1.15
+
+Keys = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Figures:
+    p50_ns: float
+    p99_ns: float
+    cv: float
+    per_second: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    experiment: Experiment
+    place: int
+    simulated: Figures
+    measured: Figures
+
+    @property
+    def tenant(self) -> Tenant:
+        return self.experiment.tenants[self.place]
+
+    def error(self, figure: str) -> float:
+        return float(getattr(self.simulated, figure) / getattr(self.measured, figure) - 1)
+
+
+def repetitions(experiment: Experiment) -> int:
+    """Launches that meet another are simulated in full, so experiments in which they do get few repetitions."""
+    if any(tenant.endless for tenant in experiment.tenants) and len(experiment.tenants) == 1:
+        return 10
+    overlaps = experiment.study == "queues" or (len(experiment.tenants) > 1 and experiment.sharing != "time-slice")
+    return 8 if overlaps else 100
+
+
+def tenant_keys(experiment: Experiment, place: int) -> Keys:
+    tenant = experiment.tenants[place]
+    keys = {
+        "name": f"{place}",
+        "trace": str(SHARING / "traces" / f"{tenant.trace}.wlt"),
+        "repeat": "forever" if tenant.endless and len(experiment.tenants) > 1 else repetitions(experiment),
+        "jitter": True,
+        "arrivals": tenant.lock_step and "lock-step",
+        "period": tenant.period_us and f"{tenant.period_us} us",
+        "start": tenant.period_us and f"{tenant.period_us} us",
+        "pause": tenant.pause_us and f"{tenant.pause_us} us",
+        "launch": tenant.by_graph and "graph",
+        "sm_percent": tenant.sm_percent,
+        "sms": tenant.sms,
+        "queues": tenant.queues,
+    }
+    return {key: value for key, value in keys.items() if value}
+
+
+def simulate(program: Path, experiment: Experiment) -> list[Figures]:
+    tenants = [tenant_keys(experiment, place) for place in range(len(experiment.tenants))]
+    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
+        scenario = {"machine": "h100", "sharing": experiment.sharing, "baseline": False, "tenants": tenants}
+        json.dump(scenario, file, ensure_ascii=False)
+        file.flush()
+        done = subprocess.run([program, "run", file.name, "--sample", "--json", "-"], capture_output=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{experiment.name}: {done.stderr.decode()}")
+    return [
+        Figures(each["latency_ns"]["p50"], each["latency_ns"]["p99"], each["latency_cv"], each["throughput_per_second"])
+        for each in json.loads(done.stdout)["tenants"]
+    ]
+
+
+def outcomes_of(program: Path, experiment: Experiment) -> list[Outcome]:
+    measured = json.loads((SHARING / "measured.json").read_text(encoding="utf-8"))["experiments"][experiment.name]
+    return [
+        Outcome(
+            experiment, place, ours, Figures(theirs["p50_ns"], theirs["p99_ns"], theirs["cv"], theirs["per_second"])
+        )
+        for place, (ours, theirs) in enumerate(zip(simulate(program, experiment), measured, strict=True))
+    ]
+
+
+def print_outcome(outcome: Outcome) -> None:
+    both = (outcome.simulated, outcome.measured)
+    row(
+        outcome.experiment.case,
+        outcome.experiment.setting,
+        outcome.tenant.trace,
+        " / ".join(f"{each.p50_ns / 1e3:.0f}" for each in both),
+        " / ".join(f"{each.p99_ns / 1e3:.0f}" for each in both),
+        " / ".join(f"{each.per_second:.0f}" for each in both),
+        " / ".join(f"{each.cv:.0%}" for each in both),
+    )
+
+
+def ranks_hold(outcomes: Iterable[Outcome]) -> bool:
+    """Compares the median latency of each tenant of a case under each two settings."""
+    pairs = [
+        sorted(pair, key=lambda outcome: outcome.measured.p50_ns)
+        for pair in combinations(outcomes, 2)
+        if len({(outcome.experiment.case, outcome.place) for outcome in pair}) == 1
+    ]
+    clear = [(first, second) for first, second in pairs if second.measured.p50_ns > CLEAR_LEAD * first.measured.p50_ns]
+    wrong = [(first, second) for first, second in clear if first.simulated.p50_ns >= second.simulated.p50_ns]
+    print(f"Ranked as on the GPU: {len(clear) - len(wrong)} of {len(clear)} pairs that it separates.")
+    for first, second in wrong:
+        print(f"- {first.tenant.trace} is faster in '{first.experiment.name}' than under {second.experiment.setting}")
+    return not wrong
+
+
+def study(name: str, program: Path) -> bool:
+    heading("Case", "Setting", "Tenant", "p50, us", "p99, us", "Per second", "CV")
+    outcomes = []
+    for experiment in EXPERIMENTS:
+        for outcome in outcomes_of(program, experiment) if experiment.study == name else []:
+            print_outcome(outcome)
+            outcomes.append(outcome)
+
+    print()
+    holds = True
+    for figure, bound in [("p50_ns", MEDIAN_BOUND), ("per_second", MEDIAN_BOUND), ("p99_ns", TAIL_BOUND)]:
+        # The period sets a periodic tenant's throughput, so it cannot be wrong.
+        errors = [each.error(figure) for each in outcomes if figure != "per_second" or not each.tenant.period_us]
+        mean = fmean(map(abs, errors))
+        print(f"Error of {figure}: {mean:.1%} on average over {len(errors)}, {max(errors, key=abs):+.0%} at worst.")
+        holds = holds and mean <= bound
+    return ranks_hold(outcomes) and holds
+
+
+def studies() -> dict[str, Callable[[Path], bool]]:
+    named: dict[str, Callable[[Path], bool]] = {}
+    for name in dict.fromkeys(experiment.study for experiment in EXPERIMENTS):
+        named[name] = partial(study, name)
+        named[name].__doc__ = "Each cell is simulated / measured."
+    return named
+
+
+if __name__ == "__main__":
+    sys.exit(run_studies(__doc__, studies(), Path))

@@ -1,0 +1,51 @@
+#!/usr/bin/env python3
+"""Replays the captured Llama of validation/transformer with --sample, beside what an H100 measured.
+
+It fails if the total time in kernels is over 10% off. docs/performance.md gives the results.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from study import ROOT, heading, parse_arguments, row
+
+TRACE = ROOT / "validation" / "transformer" / "llama.wlt"
+
+
+def json_of(*command: str | Path) -> dict[str, Any]:
+    done = subprocess.run([*command, "--json", "-"], capture_output=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.stderr.decode())
+    result: dict[str, Any] = json.loads(done.stdout)
+    return result
+
+
+def main() -> int:
+    warpline = parse_arguments(argparse.ArgumentParser(description=__doc__)).warpline
+    measured = [kernel["measured"][0]["duration_ns"] for kernel in json_of(warpline, "inspect", TRACE)["kernels"]]
+    start = time.monotonic()
+    result = json_of(warpline, "run", "h100", TRACE, "--sample")
+    seconds = time.monotonic() - start
+    simulated = [kernel["duration_ns"] for kernel in result["kernels"]]
+
+    error = sum(simulated) / sum(measured) - 1
+    heading("Figure", "Value")
+    row("Launches", f"{len(simulated):,}")
+    row("Of them extrapolated", f"{sum(kernel['extrapolated'] for kernel in result['kernels']):,}")
+    row("Time to simulate", f"{seconds:.0f} s")
+    row("In kernels, measured", f"{sum(measured) / 1e6:.2f} ms")
+    row("In kernels, simulated", f"{sum(simulated) / 1e6:.2f} ± {result['uncertainty_ns'] / 1e6:.2f} ms")
+    row("Error of the total", f"{error:+.1%}")
+    row("Mean error of a launch", f"{fmean(abs(a / b - 1) for a, b in zip(simulated, measured, strict=True)):.1%}")
+    row("With the host's time, simulated", f"{result['time_ns'] / 1e6:.0f} ms")
+    return int(abs(error) > 0.1)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
