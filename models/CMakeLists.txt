@@ -9,6 +9,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_compile_options(warpline_models PRIVATE -mpopcnt)
 endif()
 
+# Vectorised, a pair of fields is read with one load, which must wait until the stores to each have reached the cache.
+target_compile_options(warpline_models PRIVATE -fno-tree-vectorize)
+
 # The linter takes the whole target as one unit.
 if(CMAKE_UNITY_BUILD AND CMAKE_UNITY_BUILD_BATCH_SIZE EQUAL 0)
   return()

@@ -95,7 +95,7 @@ class Simulation {
   Simulation(const Machine& machine, const Workload& workload, const RunOptions& options)
       : workload_(workload),
         options_(options),
-        engine_(StageDelays(machine.spec).lookahead, options.shuffle_seed, options.threads),
+        engine_(StageDelays(machine.spec).lookahead, options.shuffle_seed, options.threads, options.projection),
         system_(machine, workload.devices(), needs_links(workload), engine_),
         samplers_(samplers_for(machine.spec, workload, options, system_)),
         front_end_(machine, system_.topology(), workload, options, system_.dispatches(), system_.pages(), samplers_) {

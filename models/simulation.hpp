@@ -10,6 +10,10 @@
 #include "sim/error.hpp"
 #include "traces/wlt/trace_reader.hpp"
 
+namespace warpline {
+class ThreadProjection;
+}
+
 namespace warpline::models {
 
 class Observer;
@@ -35,6 +39,7 @@ struct RunOptions {
   std::optional<std::uint64_t> shuffle_seed;
   unsigned threads = 1;  ///< The result is the same for any number.
   Observer* observer = nullptr;
+  ThreadProjection* projection = nullptr;  ///< Hears how long each partition takes in each window.
 };
 
 /// Replays a trace on a machine. Throws InputError when the two do not fit (the message names the kernel; the caller

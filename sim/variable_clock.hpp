@@ -1,8 +1,7 @@
 #pragma once
 
-#include <algorithm>
-
 #include "sim/clock.hpp"
+#include "sim/extremes.hpp"
 
 namespace warpline {
 
@@ -12,8 +11,8 @@ class VariableClock {
  public:
   explicit VariableClock(Frequency frequency) : rate_(frequency), frequency_(frequency) {}
 
-  Time time_of(Cycles cycle) const { return since_time_ + rate_.time_of(std::max(cycle - since_cycle_, Cycles(0))); }
-  Cycles cycle_at(Time time) const { return since_cycle_ + rate_.cycle_at(std::max(time - since_time_, Time(0))); }
+  Time time_of(Cycles cycle) const { return since_time_ + rate_.time_of(greatest(cycle - since_cycle_, Cycles(0))); }
+  Cycles cycle_at(Time time) const { return since_cycle_ + rate_.cycle_at(greatest(time - since_time_, Time(0))); }
 
   /// From `cycle` on.
   void change(Cycles cycle, Frequency frequency) {

@@ -38,12 +38,7 @@ Fabric::Fabric(const Machine& machine, const Topology& topology, Network<Packet>
       caches_(topology.module_count()),
       host_memories_(spec_.interconnect.nodes),
       host_ports_(spec_.interconnect.gpus()) {
-  packets.connect(topology.fabric(), *this);
-}
-
-void Fabric::receive(std::span<Packet> packets) {
-  for (const Packet& packet : packets) inbox_.add(packet);
-  wake_at(inbox_.next_time());
+  packets.connect(topology.fabric(), mailbox_);
 }
 
 void Fabric::start(TransferOrder order) {
@@ -66,6 +61,7 @@ Time Fabric::next_own_time() const {
 }
 
 Time Fabric::advance(Time end) {
+  mailbox_.collect([this](const Packet& packet) { inbox_.add(packet); });
   inbox_.open(end);
   while (true) {
     const Time own = next_own_time();

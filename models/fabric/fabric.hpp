@@ -20,12 +20,11 @@ namespace warpline::models {
 ///
 /// An SM's request for a remote line crosses its own module's crossbar, the links, and the home's crossbar. Its answer
 /// comes back the same way. Requests need no limit here, since each holds one of its SM's credits.
-class Fabric final : public Partition, public Receiver<Packet>, TransferMemory {
+class Fabric final : public Partition, TransferMemory {
  public:
   Fabric(const Machine& machine, const Topology& topology, Network<Packet>& packets);
 
   Time advance(Time end) override;
-  void receive(std::span<Packet> packets) override;
   void describe_waits(std::vector<std::string>& lines) const override;
 
   // The rest is for use between windows.
@@ -83,6 +82,7 @@ class Fabric final : public Partition, public Receiver<Packet>, TransferMemory {
   LaunchCounters counters_;
   Bytes host_reads_;
 
+  Mailbox<Packet> mailbox_{*this};
   Inbox<Packet> inbox_;
   Pool<Packet> carried_;
   Pool<TransferOrder> orders_;

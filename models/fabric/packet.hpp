@@ -57,4 +57,15 @@ struct Packet {
 
 static_assert(sizeof(Packet) == 32);
 
+/// What the unit that asked needs to know of its answer.
+struct Answer {
+  std::uint16_t tag = 0;
+  SectorMask sectors = 0;
+  Operation operation = Operation::kRead;
+  Client client = Client::kL1;
+
+  static Answer in(const Packet& packet) { return {packet.tag, packet.sectors, packet.operation, packet.client}; }
+  bool has_data() const { return sectors != 0 && (operation == Operation::kRead || operation == Operation::kAtomic); }
+};
+
 }  // namespace warpline::models

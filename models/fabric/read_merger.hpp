@@ -18,23 +18,25 @@ class ReadMerger {
   explicit ReadMerger(unsigned sharers)
       : most_riders_(sharers - 1), latest_(sharers > 1 ? 1U << kPlaceBits : 0, kNoRead) {}
 
-  /// Returns true when the request rides on another and must not be sent. Otherwise it may be marked for `share`.
-  bool absorb(Packet& request) {
+  /// Returns true when the request rides on another and must not be sent. Otherwise it must go to `lead`.
+  bool absorb(const Packet& request) {
     if (!applies_to(request)) return false;
-    const auto place = static_cast<std::uint16_t>(
-        ((request.line.value() << 14 | request.to << 3U | request.home_partition) * 0x9e3779b97f4a7c15) >>
-        (64 - kPlaceBits));
-    if (latest_[place] != kNoRead) {
-      Read& read = reads_[latest_[place]];
-      if (read.line == request.line && read.slice == request.to && read.home == request.home_partition &&
-          read.launch == request.launch && (request.sectors & ~read.sectors) == 0 && read.riders < most_riders_) {
-        read.rider[read.riders++] = {request.requester, request.tag, request.sectors, request.client};
-        return true;
-      }
-    }
+    const std::uint32_t latest = latest_[place_of(request)];
+    if (latest == kNoRead) return false;
+    Read& read = reads_[latest];
+    const bool rides = read.line == request.line && read.slice == request.to && read.home == request.home_partition &&
+                       read.launch == request.launch && (request.sectors & ~read.sectors) == 0 &&
+                       read.riders < most_riders_;
+    if (rides) read.rider[read.riders++] = {request.requester, request.tag, request.sectors, request.client};
+    return rides;
+  }
+
+  /// Lets later reads ride on a request that is sent, and marks it for `share`.
+  void lead(Packet& request) {
+    if (!applies_to(request)) return;
+    const std::uint16_t place = place_of(request);
     request.words = latest_[place] =
         reads_.add({request.line, request.to, place, request.launch, request.home_partition, request.sectors});
-    return false;
   }
 
   /// Calls `deliver(packet)` with a copy of the answer for each read that rode on it.
@@ -52,6 +54,22 @@ class ReadMerger {
     }
     if (latest_[read.place] == answer.words) latest_[read.place] = kNoRead;
     reads_.remove(answer.words);
+  }
+
+  /// Two stages ahead of `absorb`.
+  void prefetch_place(const Packet& request) const {
+    if (applies_to(request)) prefetch_line(&latest_[place_of(request)]);
+  }
+  void prefetch_latest(const Packet& request) const {
+    if (!applies_to(request)) return;
+    if (const std::uint32_t latest = latest_[place_of(request)]; latest != kNoRead) prefetch_line(&reads_[latest]);
+  }
+  /// Two stages ahead of `share`.
+  void prefetch_read(const Packet& answer) const {
+    if (applies_to(answer)) prefetch_object(reads_[answer.words]);
+  }
+  void prefetch_place_of_read(const Packet& answer) const {
+    if (applies_to(answer)) prefetch_line(&latest_[reads_[answer.words].place]);
   }
 
  private:
@@ -74,6 +92,12 @@ class ReadMerger {
     std::uint8_t riders = 0;
     std::array<Rider, kMostSharers - 1> rider;
   };
+
+  static std::uint16_t place_of(const Packet& request) {
+    return static_cast<std::uint16_t>(
+        ((request.line.value() << 14 | request.to << 3U | request.home_partition) * 0x9e3779b97f4a7c15) >>
+        (64 - kPlaceBits));
+  }
 
   bool applies_to(const Packet& packet) const {
     return most_riders_ > 0 && packet.operation == Operation::kRead && packet.client != Client::kFetch;

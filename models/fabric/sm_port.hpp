@@ -44,37 +44,54 @@ class SmPort {
   Cycles room_at() const { return wire_.free_at() - kQueueDepth; }
 
   /// Sends a request whose operation, data and tag are filled in.
-  void send(LineNumber physical, Packet request, Cycles now, Counters& counters) {
-    const unsigned data = sector_count(request.request_data());
-    request.time = clock_.time_of(wire_.reserve(now, cycles_[request.request_flits()]));
-    if (request.client != Client::kFetch) request.time = tlb_.translate(physical, request.time, counters);
-    request.requester = sm_;
+  [[gnu::always_inline]] void send(LineNumber physical, const Packet& request, Cycles now, Counters& counters) {
+    Time time = clock_.time_of(wire_.reserve(now, cycles_[request.request_flits()]));
+    if (request.client != Client::kFetch) time = tlb_.translate(physical, time, counters);
     ++counters[Counter::kCrossbarRequests];
-    counters[Counter::kCrossbarWriteBytes] += (kSectorSize * data).count();
-    route(physical, request);
+    counters[Counter::kCrossbarWriteBytes] += size_of(request.request_data()).count();
+    const auto fill_in = [&](Packet& packet) {
+      packet.words = request.words;
+      packet.requester = sm_;
+      packet.tag = request.tag;
+      packet.launch = request.launch;
+      packet.sectors = request.sectors;
+      packet.passes = request.passes;
+      packet.floating = request.floating;
+      packet.operation = request.operation;
+      packet.client = request.client;
+    };
+    // The driver keeps code, constants and local memory in every module.
+    if (mmu_ == nullptr || is_drivers(physical)) {
+      Packet& sent = uplink_.add_at(time);
+      fill_in(sent);
+      address({module_, physical}, sent);
+    } else {
+      Packet paged{.time = time};
+      fill_in(paged);
+      route(physical, paged);
+    }
   }
 
-  /// Addresses a request to its slice, or leaves it with the MMU until the page table has seen it.
+  /// Addresses a request to its page's home, or leaves it with the MMU until the page table has seen it.
   void route(LineNumber physical, Packet request) {
-    // The driver keeps code, constants and local memory in every module.
-    if (mmu_ == nullptr || is_drivers(physical)) return address({module_, physical}, request);
-    if (const std::optional<Home> home = mmu_->translate(physical, request)) return address(*home, request);
-    mmu_->held.push_back({this, physical, request});
+    const std::optional<Home> home = mmu_->translate(physical, request);
+    if (!home) return mmu_->held.push_back({this, physical, request});
+    address(*home, request);
+    uplink_.add(request);
   }
 
  private:
-  void address(Home home, Packet& request) {
+  void address(Home home, Packet& request) const {
     if (home.module == kHostMemory) {
       request.line = home.line;
       request.to = kHostMemory;
-    } else {
-      const L2Location location = map_.locate(home.line);
-      request.line = location.line;
-      request.home_partition = location.home_partition;
-      request.to = home.module == module_ ? static_cast<SliceId>(first_slice_ + location.index)
-                                          : topology_.home_slice(home.module, location);
+      return;
     }
-    uplink_.add(request);
+    const L2Location location = map_.locate(home.line);
+    request.line = location.line;
+    request.home_partition = location.home_partition;
+    request.to = home.module == module_ ? static_cast<SliceId>(first_slice_ + location.index)
+                                        : topology_.home_slice(home.module, location);
   }
 
   const Topology& topology_;

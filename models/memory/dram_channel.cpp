@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/extremes.hpp"
+
 namespace warpline::models {
 namespace {
 
@@ -21,16 +23,11 @@ DramChannel::DramChannel(const DramSpec& spec, Time burst, Time refresh_phase)
   for (std::size_t bank = 0; bank < banks_.size(); ++bank) banks_[bank].group = bank % spec.bank_groups;
 }
 
-void DramChannel::push(const DramRequest& request) {
-  (request.write ? writes_ : reads_).push_back(request);
-  next_decision_ = std::min(next_decision_, std::max(request.arrival, bus_free_));
-}
-
 std::optional<DramChannel::Served> DramChannel::step() {
   const Time now = next_decision_;
   refresh_until(now);
   choose_direction();
-  std::vector<DramRequest>& queue = writing_ ? writes_ : reads_;
+  Fifo<DramRequest>& queue = writing_ ? writes_ : reads_;
   const Choice choice = choose(queue, now);
 
   // A request that arrives meanwhile might still open its row sooner.
@@ -40,11 +37,20 @@ std::optional<DramChannel::Served> DramChannel::step() {
   }
   overtakes_ = choice.index == 0 ? 0 : overtakes_ + 1;
   const DramRequest request = queue[choice.index];
-  queue.erase(queue.begin() + static_cast<std::ptrdiff_t>(choice.index));
+  queue.erase(choice.index);
   const bool opens_row = banks_[request.bank].row != request.row;
   const Time done = transfer(request, choice.start);
   next_decision_ = queued() == 0 ? Time::never() : bus_free_;
   return Served{request, done, opens_row};
+}
+
+void DramChannel::prefetch_queues(Time end) {
+  reads_.prefetch_back(4);
+  writes_.prefetch_back(2);
+  if (next_decision_ >= end) return;
+  (writing_ ? writes_ : reads_).prefetch_front(queued());
+  prefetch_items(banks_);
+  prefetch_line(group_free_.data());
 }
 
 // The banks take turns, so the others keep the bus busy, but for a short pause in each turn.
@@ -58,7 +64,7 @@ void DramChannel::refresh_until(Time now) {
   next_refresh_ += round * std::max<std::int64_t>(0, (now - next_refresh_) / round - 1);
   for (; next_refresh_ <= now; next_refresh_ += turn) {
     Bank& bank = banks_[refreshes_++ % banks_.size()];
-    const Time end = std::max(next_refresh_, bank.can_precharge) + timing.rfc;
+    const Time end = greatest(next_refresh_, bank.can_precharge) + timing.rfc;
     bank = {end, end, kClosed, bank.group};
     // On an idle bus a pause must not begin the turnaround anew, or frequent ones would hold a request for ever.
     if (bus_free_ >= next_refresh_) bus_free_ += pause;
@@ -74,36 +80,43 @@ void DramChannel::choose_direction() {
   }
 }
 
-Time DramChannel::activate_time(const DramRequest& request) const {
+[[gnu::always_inline]] inline Time DramChannel::activate_time(const DramRequest& request) const {
   const Bank& bank = banks_[request.bank];
-  const Time closed = bank.row == kClosed ? std::max(request.arrival, bank.can_access)
-                                          : std::max(request.arrival, bank.can_precharge) + spec_.timing.rp;
-  return std::max(closed, can_activate_);
+  const Time precharge = bank.row == kClosed ? Time() : spec_.timing.rp;
+  return greatest(greatest(request.arrival, bank.can_precharge) + precharge, can_activate_);
 }
 
-DramChannel::Choice DramChannel::choose(const std::vector<DramRequest>& queue, Time now) const {
+DramChannel::Choice DramChannel::choose(const Fifo<DramRequest>& queue, Time now) const {
   Time earliest = bus_free_;
   if (writing_ != bus_was_writing_) earliest += writing_ ? spec_.timing.rtw : spec_.timing.wtr;
-  earliest = std::max({earliest, now, paused_until_});
+  earliest = greatest(earliest, now, paused_until_);
 
-  const Time soonest_miss = std::max(earliest, can_activate_ + spec_.timing.rcd);
-  Choice best{0, Time::never()};
-  bool best_hits = false;
+  const Time soonest_miss = greatest(earliest, can_activate_ + spec_.timing.rcd);
   const bool starving = overtakes_ >= kMostOvertakes && banks_[queue.front().bank].can_access <= earliest;
   const std::size_t candidates = starving ? 1 : queue.size();
-  for (std::size_t i = 0; i < candidates; ++i) {
-    const Bank& bank = banks_[queue[i].bank];
-    const bool hits = bank.row == queue[i].row;
-    if (!hits && best.start <= soonest_miss) continue;
-    const Time row_ready = hits ? bank.can_access : activate_time(queue[i]) + spec_.timing.rcd;
-    const Time start = std::max({earliest, row_ready, group_free_[bank.group]});
-    if (start < best.start || (start == best.start && hits && !best_hits)) {
-      best = {i, start};
-      best_hits = hits;
-      if (hits && start == earliest) break;
-    }
+
+  // Half a picosecond puts a miss behind a hit with the same start.
+  const auto rank_of = [](Time start, bool hits) { return start.count() * 2 + (hits ? 0 : 1); };
+  std::int64_t best_rank = rank_of(Time::never(), false);
+  std::size_t best = 0;
+  const auto consider = [&](std::size_t index, const Bank& bank, Time row_ready, bool hits) {
+    const std::int64_t rank = rank_of(greatest(earliest, row_ready, group_free_[bank.group]), hits);
+    best = rank < best_rank ? index : best;
+    best_rank = std::min(rank, best_rank);
+  };
+  std::size_t index = 0;
+  for (; index < candidates && best_rank > rank_of(soonest_miss, false); ++index) {
+    const Bank& bank = banks_[queue[index].bank];
+    const bool hits = bank.row == queue[index].row;
+    const Time opened = activate_time(queue[index]) + spec_.timing.rcd;
+    consider(index, bank, hits ? bank.can_access : opened, hits);
   }
-  return best;
+  // Only a hit can do better now.
+  for (; index < candidates && best_rank > rank_of(earliest, true); ++index) {
+    const Bank& bank = banks_[queue[index].bank];
+    if (bank.row == queue[index].row) consider(index, bank, bank.can_access, true);
+  }
+  return {best, Time(best_rank / 2)};
 }
 
 Time DramChannel::transfer(const DramRequest& request, Time start) {
@@ -113,7 +126,7 @@ Time DramChannel::transfer(const DramRequest& request, Time start) {
     const Time activate = activate_time(request);
     bank = {activate + timing.ras, activate + timing.rcd, request.row, bank.group};
     recent_activates_[activates_++ % 4] = activate;
-    can_activate_ = std::max(activate + timing.rrd, recent_activates_[activates_ % 4] + timing.faw);
+    can_activate_ = greatest(activate + timing.rrd, recent_activates_[activates_ % 4] + timing.faw);
   }
   // A bank group delivers every other burst; the bus fills the gaps from another group.
   const Time bursts = burst_ * sector_count(request.sectors) * request.lines;
@@ -122,7 +135,7 @@ Time DramChannel::transfer(const DramRequest& request, Time start) {
   bus_free_ = start + bursts;
   bus_was_writing_ = request.write;
   group_free_[bank.group] = start + group_time;
-  bank.can_precharge = std::max(bank.can_precharge, last_burst_end + (request.write ? timing.wr : Time()));
+  bank.can_precharge = greatest(bank.can_precharge, last_burst_end + (request.write ? timing.wr : Time()));
   return last_burst_end + timing.cl;
 }
 

@@ -7,6 +7,8 @@
 
 #include "models/memory/miss_table.hpp"
 #include "models/results/launch_counters.hpp"
+#include "sim/engine/fifo.hpp"
+#include "sim/extremes.hpp"
 
 namespace warpline::models {
 
@@ -38,7 +40,10 @@ class DramChannel {
   /// `refresh_phase` is when its first bank first refreshes.
   DramChannel(const DramSpec& spec, Time burst, Time refresh_phase);
 
-  void push(const DramRequest& request);
+  [[gnu::always_inline]] void push(const DramRequest& request) {
+    (request.write ? writes_ : reads_).push(request);
+    next_decision_ = least(next_decision_, greatest(request.arrival, bus_free_));
+  }
 
   /// The sender must wait while this holds.
   bool full() const { return reads_.size() >= spec_.read_queue || writes_.size() >= spec_.write_queue; }
@@ -49,12 +54,16 @@ class DramChannel {
   /// Acts at `next_time`. It serves nothing when every queued request's bank is far from ready.
   std::optional<Served> step();
 
+  /// Of what a window that ends then will touch.
+  void prefetch_queues(Time end);
+
  private:
   static constexpr std::uint32_t kClosed = ~std::uint32_t{0};
 
   struct Bank {
+    // While it is closed, both say when it can open a row.
     Time can_precharge;
-    Time can_access;  // The open row's columns, or when closed a new row.
+    Time can_access;
     std::uint32_t row = kClosed;
     std::uint32_t group = 0;
   };
@@ -65,16 +74,16 @@ class DramChannel {
 
   void refresh_until(Time now);
   void choose_direction();
-  Choice choose(const std::vector<DramRequest>& queue, Time now) const;
-  Time activate_time(const DramRequest& request) const;
+  Choice choose(const Fifo<DramRequest>& queue, Time now) const;
+  inline Time activate_time(const DramRequest& request) const;
   Time transfer(const DramRequest& request, Time start);
 
   DramSpec spec_;
   Time burst_;
   std::vector<Bank> banks_;
   std::vector<Time> group_free_;
-  std::vector<DramRequest> reads_;
-  std::vector<DramRequest> writes_;
+  Fifo<DramRequest> reads_;
+  Fifo<DramRequest> writes_;
   std::array<Time, 4> recent_activates_;
   Time can_activate_;
   Time bus_free_;

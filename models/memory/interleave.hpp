@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 
 namespace warpline::models {
@@ -14,11 +13,12 @@ class Interleave {
     std::uint64_t round;  ///< The unit's number among those of its target.
   };
 
-  explicit Interleave(std::uint64_t count)
-      : count_(count), shift_(std::has_single_bit(count) ? std::countr_zero(count) : -1) {}
+  explicit Interleave(std::uint64_t count) : count_(count), reciprocal_(~std::uint64_t{0} / count) {}
 
   Place place(std::uint64_t unit) const {
-    const std::uint64_t round = shift_ >= 0 ? unit >> shift_ : unit / count_;
+    // Dividing is slow, and this is at most one short of the quotient.
+    auto round = static_cast<std::uint64_t>(static_cast<Wide>(unit) * reciprocal_ >> 64);
+    round += unit - round * count_ >= count_ ? 1 : 0;
     std::uint64_t mixed = (round + count_) * 0x9e3779b97f4a7c15;
     mixed = (mixed ^ (mixed >> 29)) * 0xbf58476d1ce4e5b9;
     const std::uint64_t target = unit - round * count_ + (((mixed >> 32) * count_) >> 32);
@@ -28,8 +28,10 @@ class Interleave {
   unsigned count() const { return static_cast<unsigned>(count_); }
 
  private:
+  __extension__ using Wide = unsigned __int128;
+
   std::uint64_t count_;
-  int shift_;
+  std::uint64_t reciprocal_;
 };
 
 }  // namespace warpline::models

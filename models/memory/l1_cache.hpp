@@ -40,23 +40,44 @@ class L1Cache {
 
   /// Takes an answer and calls `serve(requester)` for each request that it completes.
   template <class Serve>
-  void answer(const Packet& packet, Serve&& serve) {
-    if (packet.operation != Operation::kRead) {
-      writes_.remove(packet.tag);
-      serve(writes_[packet.tag]);
+  void answer(const Answer& answer, Serve&& serve) {
+    if (answer.operation != Operation::kRead) {
+      writes_.remove(answer.tag);
+      serve(writes_[answer.tag]);
       return;
     }
     --reads_;
-    const Tags::Way way = misses_.way(packet.tag);
-    const bool complete = misses_.fill(packet.tag, packet.sectors, serve);
+    const Tags::Way way = misses_.way(answer.tag);
+    const bool complete = misses_.fill(answer.tag, answer.sectors, serve);
     if (way == Tags::kNoWay) return;
-    tags_[way].valid |= words_of(packet.sectors);
+    tags_[way].valid |= words_of(answer.sectors);
     if (complete) tags_[way].miss = kNoMiss;
   }
 
-  /// Starts bringing what an answer will touch into the host's cache.
-  void expect(const Packet& packet) {
-    if (packet.operation == Operation::kRead) misses_.prefetch(packet.tag);
+  /// The first that waited for an answer that is still to be taken.
+  Requester requester_of(const Answer& answer) const {
+    return answer.operation == Operation::kRead ? misses_.oldest(answer.tag) : writes_[answer.tag];
+  }
+
+  void prefetch_free_lists() const {
+    misses_.prefetch_free_lists();
+    writes_.prefetch_free_list();
+  }
+  /// Ahead of `access`.
+  void prefetch_set(LineNumber line) const {
+    const Tags::Way set = tags_.set_of(line);
+    tags_.prefetch_summary(set);
+    tags_.prefetch_way(set);
+  }
+  void prefetch_free_entries(std::size_t count) const { misses_.prefetch_free_entries(count); }
+  /// Two stages ahead of `answer`.
+  void prefetch_entry(const Answer& answer) const {
+    answer.operation == Operation::kRead ? misses_.prefetch_entry(answer.tag) : prefetch_line(&writes_[answer.tag]);
+  }
+  void prefetch_way(const Answer& answer) const {
+    if (answer.operation != Operation::kRead) return;
+    if (misses_.way(answer.tag) != Tags::kNoWay) tags_.prefetch_way(misses_.way(answer.tag));
+    misses_.prefetch_later_waiter(answer.tag);
   }
 
   unsigned outstanding() const { return reads_ + static_cast<unsigned>(writes_.size()); }

@@ -3,12 +3,17 @@
 #include <fmt/core.h>
 
 #include "sim/clock.hpp"
+#include "sim/extremes.hpp"
 
 namespace warpline::models {
 namespace {
 
 // How far the look-ups may run ahead of the data array.
 constexpr int kDataQueueCycles = 8;
+
+// For how many of the waiting requests the tags are prefetched.
+constexpr std::size_t kSummariesAhead = 8;
+constexpr std::size_t kWaysAhead = 4;
 
 // A line and the copies of its namesakes from other partitions share a set, so the tag holds the home too.
 constexpr unsigned kHomeBits = 3;
@@ -53,7 +58,16 @@ L2Slice::L2Slice(const MachineSpec& spec, const Topology& topology, SliceId id, 
 void L2Slice::receive(const Packet& packet) {
   Inbox<Packet>& inbox = packet.leg == Leg::kToSlice ? from_sms_ : packet.leg == Leg::kToHome ? from_slices_ : fills_;
   inbox.add(packet);
-  next_time_ = std::min(next_time_, packet.time);
+  next_time_ = least(next_time_, packet.time);
+}
+
+void L2Slice::receive_fill(Time time, MissId miss, SectorMask sectors) {
+  Packet& fill = fills_.add_at(time);
+  fill.tag = miss;
+  fill.sectors = sectors;
+  fill.home_partition = static_cast<std::uint8_t>(partition_);
+  fill.leg = Leg::kFill;
+  next_time_ = least(next_time_, time);
 }
 
 void L2Slice::open_window(Time end) {
@@ -66,7 +80,7 @@ void L2Slice::open_window(Time end) {
 void L2Slice::resume(Time now) {
   if (!backing_full_) return;
   backing_full_ = false;
-  now_ = std::max(now_, now);
+  now_ = greatest(now_, now);
   plan();
 }
 
@@ -77,7 +91,7 @@ void L2Slice::plan() {
 
   Inbox<Packet>* requests = &from_slices_;
   if (far_reads_ < spec_.outstanding_misses && from_sms_.next_time() < from_slices_.next_time()) requests = &from_sms_;
-  const Time start = std::max({requests->next_time(), tags_free_, data_.free_at() - cycle_ * kDataQueueCycles, now_});
+  const Time start = greatest(requests->next_time(), tags_free_, data_.free_at() - cycle_ * kDataQueueCycles, now_);
   if (start < next_time_) {
     next_source_ = requests;
     next_time_ = start;
@@ -91,7 +105,9 @@ void L2Slice::step() {
   if (next_source_ == &fills_) {
     fill(packet);
   } else {
-    if (next_source_->has_due()) tags_.prefetch(tags_.set_of(next_source_->front().line));
+    const Inbox<Packet>& rest = *next_source_;
+    if (rest.due_count() >= kSummariesAhead) tags_.prefetch_summary(tags_.set_of(rest.due(kSummariesAhead - 1).line));
+    if (rest.due_count() >= kWaysAhead) prefetch_way_of(rest.due(kWaysAhead - 1));
     counters_[packet.launch][Counter::kL2QueueTime] +=
         packet.operation == Operation::kInvalidate ? 0 : (now_ - packet.time).count();
     tags_free_ = now_ + cycle_;
@@ -156,12 +172,11 @@ void L2Slice::fetch(const Packet& request, MissId miss, SectorMask sectors, Time
     return;
   }
   ++far_reads_;
-  Packet onward = request;
+  Packet& onward = send_across(request, topology_.slice(module_, request.home_partition, index_), Leg::kToHome, 0, now);
   onward.requester = id_;
   onward.tag = miss;
   onward.sectors = sectors;
   onward.words = words_of(request.sectors);  // What the SM itself asked for.
-  send_across(onward, topology_.slice(module_, request.home_partition, index_), Leg::kToHome, 0, now);
 }
 
 void L2Slice::stream(const Packet& request, Time now) {
@@ -178,7 +193,7 @@ void L2Slice::stream(const Packet& request, Time now) {
     misses_.wait(access.miss, kAllSectors, request);
     ++dram_reads_;
   }
-  access_dram(request.line, access);
+  access_dram(request.line, DramRequest(access));
 }
 
 void L2Slice::end_stream(Packet request, Time now) {
@@ -201,7 +216,7 @@ void L2Slice::fill(const Packet& packet) {
 // A write allocates without fetching. A sector becomes valid once all of its words are written.
 void L2Slice::write(const Packet& request, Time now) { answer(request, find_or_allocate(request, now), now); }
 
-void L2Slice::forward(Packet request, Time now) {
+void L2Slice::forward(const Packet& request, Time now) {
   // A write leaves a copy here on its way, but only the home knows an atomic's result.
   if (request.operation != Operation::kWrite) {
     drop_copy(request.line, request.home_partition);
@@ -211,19 +226,19 @@ void L2Slice::forward(Packet request, Time now) {
   send_across(request, topology_.slice(module_, request.home_partition, index_), Leg::kToHome, request.sectors, now);
 }
 
-void L2Slice::answer(Packet request, Tags::Way way, Time now) {
+void L2Slice::answer(const Packet& request, Tags::Way way, Time now) {
   const unsigned sectors = sector_count(request.sectors);
   // The data array moves aligned pieces of its width, so three sectors of a line take as long as four.
   const bool reads = request.operation == Operation::kRead;
   const SectorMask moved = widen(request.sectors, reads ? spec_.bytes_per_cycle : spec_.write_bytes_per_cycle);
-  Time duration = std::max(cycle_, (reads ? read_time_ : write_time_) * sector_count(moved));
+  Time duration = greatest(cycle_, (reads ? read_time_ : write_time_) * sector_count(moved));
   if (request.operation == Operation::kAtomic || request.operation == Operation::kReduce) {
     const Time conflict = request.floating != 0 ? spec_.float_atomic_conflict_interval : spec_.atomic_conflict_interval;
     // Only atomics on one address have to wait for each other's result.
     const bool same_place =
         std::exchange(last_atomic_, {request.line, request.words}) == std::pair(request.line, request.words);
     const unsigned repeats = std::max<unsigned>(request.passes, sectors) - sectors;
-    duration = std::max(spec_.atomic_sector_interval * sectors, same_place ? conflict : Time()) + conflict * repeats;
+    duration = greatest(spec_.atomic_sector_interval * sectors, same_place ? conflict : Time()) + conflict * repeats;
   }
   Time leaves = occupy(now, duration, request.launch);
 
@@ -245,11 +260,10 @@ void L2Slice::answer(Packet request, Tags::Way way, Time now) {
     leaves = use_link(leaves, request.answer_data(), request.launch) + delays_.partition_hop;
   }
   const PartitionId gpc = topology_.gpc_of(request.requester);
-  request.time = leaves + way_to_gpc_[gpc];
-  request.leg = Leg::kToSm;
-  if (topology_.module_of_gpc(gpc) != module_) return outbox_.send(topology_.fabric(), request);
-  request.to = request.requester;
-  outbox_.send(gpc, request);
+  const bool is_local = topology_.module_of_gpc(gpc) == module_;
+  Packet& sent = outbox_.send_copy(is_local ? gpc : topology_.fabric(), request, leaves + way_to_gpc_[gpc]);
+  sent.leg = Leg::kToSm;
+  if (is_local) sent.to = request.requester;
 }
 
 void L2Slice::mark_written(const Packet& request, Line& line, Time now) {
@@ -259,10 +273,9 @@ void L2Slice::mark_written(const Packet& request, Line& line, Time now) {
 
   const unsigned writer =
       request.leg == Leg::kToHome ? topology_.l2_partition_of_gpc(topology_.gpc_of(request.requester)) : partition_;
-  Packet invalidation = request;
-  invalidation.operation = Operation::kInvalidate;
   for (unsigned stale = line.copies & ~(1U << writer); stale != 0; stale &= stale - 1) {
-    send_across(invalidation, topology_.slice(module_, std::countr_zero(stale), index_), Leg::kToHome, 0, now);
+    const SliceId holder = topology_.slice(module_, std::countr_zero(stale), index_);
+    send_across(request, holder, Leg::kToHome, 0, now).operation = Operation::kInvalidate;
   }
   line.copies = static_cast<std::uint8_t>(
       request.leg == Leg::kToHome && request.operation == Operation::kWrite ? 1U << writer : 0);
@@ -284,12 +297,9 @@ L2Slice::Tags::Way L2Slice::find_or_allocate(const Packet& request, Time now) {
 // The line that must be written back before `way` may be written, if any.
 L2Slice::Tags::Way L2Slice::line_to_clean(LineNumber line, Tags::Way way) {
   if (spec_.dirty_ways >= spec_.ways || way == Tags::kNoWay || tags_[way].written != 0) return Tags::kNoWay;
-  unsigned dirty = 0;
-  const Tags::Way oldest = tags_.oldest(tags_.set_of(line), [&](const Line& other) {
-    dirty += other.written != 0 ? 1 : 0;
-    return other.written != 0;
-  });
-  return dirty >= spec_.dirty_ways ? oldest : Tags::kNoWay;
+  const Tags::Way set = tags_.set_of(line);
+  const auto is_dirty = [](const Line& other) { return other.written != 0; };
+  return tags_.count(set, is_dirty) >= spec_.dirty_ways ? tags_.oldest(set, is_dirty) : Tags::kNoWay;
 }
 
 void L2Slice::write_back(LineNumber line, const Line& state, LaunchSlot launch, Time now) {
@@ -301,21 +311,21 @@ void L2Slice::write_back(LineNumber line, const Line& state, LaunchSlot launch, 
   access_dram(line, {.arrival = now, .sectors = dirty, .launch = launch, .write = true});
 }
 
-void L2Slice::access_dram(LineNumber line, const DramRequest& request) {
+void L2Slice::access_dram(LineNumber line, DramRequest&& request) {
   Counters& counters = counters_[request.launch];
   counters[request.write ? Counter::kDramWriteBytes : Counter::kDramReadBytes] +=
       (size_of(request.sectors) * request.lines).count();
   ++counters[Counter::kDramRequests];
-  DramRequest addressed = request;
-  addressed.slice = id_;
-  if (!backing_.access(line, addressed)) backing_full_ = true;
+  request.slice = id_;
+  if (!backing_.access(line, request)) backing_full_ = true;
 }
 
-void L2Slice::send_across(Packet packet, SliceId to, Leg leg, SectorMask data, Time now) {
-  packet.time = (data == 0 ? now : use_link(now, data, packet.launch)) + delays_.partition_hop;
-  packet.to = to;
-  packet.leg = leg;
-  outbox_.send(topology_.owner_of(to), packet);
+Packet& L2Slice::send_across(const Packet& packet, SliceId to, Leg leg, SectorMask data, Time now) {
+  const Time leaves = data == 0 ? now : use_link(now, data, packet.launch);
+  Packet& sent = outbox_.send_copy(topology_.owner_of(to), packet, leaves + delays_.partition_hop);
+  sent.to = to;
+  sent.leg = leg;
+  return sent;
 }
 
 Time L2Slice::use_link(Time now, SectorMask data, LaunchSlot launch) {
@@ -352,6 +362,43 @@ bool L2Slice::install(const L2Location& location, WordMask written, bool by_host
 void L2Slice::drop_copy(LineNumber line, unsigned home_partition) {
   const Tags::Way way = tags_.peek(tags_.set_of(line), l2_tag(line, home_partition));
   if (way != Tags::kNoWay && !tags_[way].pinned()) tags_.drop(way);
+}
+
+void L2Slice::prefetch_inboxes(Time end) {
+  for (Inbox<Packet>* inbox : {&from_sms_, &from_slices_, &fills_}) inbox->prefetch(end);
+  misses_.prefetch_free_lists();
+  prefetch_line(way_to_gpc_.data());
+}
+
+void L2Slice::prefetch_summaries(Time end) const {
+  if (next_time_ >= end) return;
+  for (const Inbox<Packet>* requests : {&from_sms_, &from_slices_}) {
+    for (std::size_t i = 0; i < std::min(requests->due_count(), kSummariesAhead); ++i)
+      tags_.prefetch_summary(tags_.set_of(requests->due(i).line));
+  }
+  for (std::size_t i = 0; i < fills_.due_count(); ++i) misses_.prefetch_entry(fills_.due(i).tag);
+  misses_.prefetch_free_entries(std::min(from_sms_.due_count() + from_slices_.due_count(), kWaysAhead));
+}
+
+void L2Slice::prefetch_ways(Time end) const {
+  if (next_time_ >= end) return;
+  for (const Inbox<Packet>* requests : {&from_sms_, &from_slices_}) {
+    for (std::size_t i = 0; i < std::min(requests->due_count(), kWaysAhead); ++i) prefetch_way_of(requests->due(i));
+  }
+  for (std::size_t i = 0; i < fills_.due_count(); ++i) {
+    const MissId miss = fills_.due(i).tag;
+    if (misses_.way(miss) != Tags::kNoWay) tags_.prefetch_way(misses_.way(miss));
+    misses_.prefetch_later_waiter(miss);
+  }
+}
+
+void L2Slice::prefetch_way_of(const Packet& request) const {
+  const Tags::Way set = tags_.set_of(request.line);
+  if (request.operation != Operation::kRead && request.home_partition == partition_ && spec_.dirty_ways < spec_.ways) {
+    tags_.prefetch_ways(set);  // A write counts the dirty ones.
+  } else {
+    tags_.prefetch_likely_way(set, l2_tag(request.line, request.home_partition));
+  }
 }
 
 void L2Slice::describe_waits(std::vector<std::string>& lines) const {

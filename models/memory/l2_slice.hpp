@@ -21,7 +21,7 @@ class Backing {
   virtual ~Backing() = default;
   /// Queues a read or write of one of the slice's own lines. A read with a miss comes back as a fill. Returns false
   /// when a queue is now full: the slice then takes no request until it is resumed.
-  virtual bool access(LineNumber line, DramRequest request) = 0;
+  virtual bool access(LineNumber line, const DramRequest& request) = 0;
 };
 
 /// One slice of L2: sectored, write-back, with an atomic unit.
@@ -35,6 +35,8 @@ class L2Slice {
           LaunchCounters& counters);
 
   void receive(const Packet& packet);
+  /// DRAM has read sectors for a miss.
+  void receive_fill(Time time, MissId miss, SectorMask sectors);
   void open_window(Time end);
 
   /// When `step` has something to do.
@@ -53,6 +55,17 @@ class L2Slice {
 
   void describe_waits(std::vector<std::string>& lines) const;
 
+  /// Ahead of `receive`.
+  void prefetch_for_mail() const {
+    prefetch_object(from_sms_);
+    prefetch_object(from_slices_);
+    prefetch_line(&next_time_);
+  }
+  /// The stages ahead of a window: one before it is opened, and two after.
+  void prefetch_inboxes(Time end);
+  void prefetch_summaries(Time end) const;
+  void prefetch_ways(Time end) const;
+
  private:
   struct Line {
     WordMask written = 0;
@@ -66,21 +79,22 @@ class L2Slice {
   using Tags = TagArray<Line>;
 
   void plan();
+  void prefetch_way_of(const Packet& request) const;
   void serve(const Packet& request, Time now);
   void read_or_update(const Packet& request, Time now);
   void write(const Packet& request, Time now);
-  void forward(Packet request, Time now);
+  void forward(const Packet& request, Time now);
   void stream(const Packet& request, Time now);
   void end_stream(Packet request, Time now);
   void fill(const Packet& packet);
   void fetch(const Packet& request, MissId miss, SectorMask sectors, Time now);
-  void answer(Packet request, Tags::Way way, Time now);
+  void answer(const Packet& request, Tags::Way way, Time now);
   void mark_written(const Packet& request, Line& line, Time now);
   Tags::Way find_or_allocate(const Packet& request, Time now);
   Tags::Way line_to_clean(LineNumber line, Tags::Way way);
   void write_back(LineNumber line, const Line& state, LaunchSlot launch, Time now);
-  void access_dram(LineNumber line, const DramRequest& request);
-  void send_across(Packet packet, SliceId to, Leg leg, SectorMask data, Time now);
+  void access_dram(LineNumber line, DramRequest&& request);
+  Packet& send_across(const Packet& packet, SliceId to, Leg leg, SectorMask data, Time now);
   Time use_link(Time now, SectorMask data, LaunchSlot launch);
   Time occupy(Time now, Time duration, LaunchSlot launch);
 

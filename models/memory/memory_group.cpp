@@ -4,12 +4,24 @@
 
 #include <algorithm>
 
+#include "sim/extremes.hpp"
+
 namespace warpline::models {
+namespace {
+
+template <class Part>
+Part& first_due(std::vector<Part>& parts) {
+  Part* first = parts.data();
+  for (Part* part = first + 1; part != parts.data() + parts.size(); ++part)
+    first = part->next_time() < first->next_time() ? part : first;
+  return *first;
+}
+
+}  // namespace
 
 MemoryGroup::MemoryGroup(const MachineSpec& spec, const Topology& topology, unsigned group, Outbox<Packet>& outbox,
                          LaunchCounters& counters)
-    : topology_(topology),
-      counters_(counters),
+    : counters_(counters),
       first_slice_(static_cast<SliceId>(group * topology.slices_per_group())),
       controller_latency_(StageDelays(spec).dram_controller),
       row_bits_(line_bits(spec.dram.row_size)),
@@ -25,14 +37,32 @@ MemoryGroup::MemoryGroup(const MachineSpec& spec, const Topology& topology, unsi
   }
 }
 
+void MemoryGroup::prefetch_parts() const {
+  for (const L2Slice& each : slices_) prefetch_object(each);
+  for (const DramChannel& channel : channels_) prefetch_object(channel);
+}
+
+void MemoryGroup::prefetch_queues(Time end) {
+  for (L2Slice& each : slices_) each.prefetch_inboxes(end);
+}
+
+void MemoryGroup::open_window(Time end) {
+  for (L2Slice& each : slices_) {
+    each.open_window(end);
+    each.prefetch_summaries(end);
+  }
+}
+
+void MemoryGroup::prefetch_ways(Time end) {
+  for (const L2Slice& each : slices_) each.prefetch_ways(end);
+  for (DramChannel& channel : channels_) channel.prefetch_queues(end);
+}
+
 Time MemoryGroup::advance(Time end) {
-  for (L2Slice& each : slices_) each.open_window(end);
   while (true) {
-    L2Slice& first_slice =
-        *std::ranges::min_element(slices_, {}, [](const L2Slice& s) { return s.next_time().count(); });
-    DramChannel& channel =
-        *std::ranges::min_element(channels_, {}, [](const DramChannel& c) { return c.next_time().count(); });
-    const Time next = std::min(first_slice.next_time(), channel.next_time());
+    L2Slice& first_slice = first_due(slices_);
+    DramChannel& channel = first_due(channels_);
+    const Time next = least(first_slice.next_time(), channel.next_time());
     if (next >= end) return next;
     if (first_slice.next_time() == next) {
       first_slice.step();
@@ -42,16 +72,16 @@ Time MemoryGroup::advance(Time end) {
   }
 }
 
-bool MemoryGroup::access(LineNumber line, DramRequest request) {
+bool MemoryGroup::access(LineNumber line, const DramRequest& request) {
   const std::uint64_t row_in_group = (line.value() >> row_bits_) * slices_.size() + (request.slice - first_slice_);
   const Interleave::Place in_channel = over_channels_.place(row_in_group);
   const Interleave::Place in_bank = over_banks_.place(in_channel.round);
-  request.bank = static_cast<std::uint16_t>(in_bank.target);
-  request.row = static_cast<std::uint32_t>(in_bank.round & 0x7fffffff);
 
   DramChannel& channel = channels_[in_channel.target];
   const bool was_full = channel.full();
-  channel.push(request);
+  channel.push({request.arrival, static_cast<std::uint32_t>(in_bank.round & 0x7fffffff),
+                static_cast<std::uint16_t>(in_bank.target), request.slice, request.miss, request.sectors,
+                request.launch, request.write, request.lines});
   if (channel.full() && !was_full) ++full_channels_;
   return !channel.full();
 }
@@ -66,12 +96,7 @@ void MemoryGroup::step(DramChannel& channel) {
   if (request.miss != kNoMiss) {
     counters_[request.launch][Counter::kDramActivates] += served->opened_row ? 1 : 0;
     counters_[request.launch][Counter::kDramQueueTime] += (served->done - request.arrival).count();
-    slice(request.slice)
-        .receive({.time = served->done + controller_latency_,
-                  .tag = request.miss,
-                  .sectors = request.sectors,
-                  .home_partition = static_cast<std::uint8_t>(topology_.l2_partition_of_slice(request.slice)),
-                  .leg = Leg::kFill});
+    slice(request.slice).receive_fill(served->done + controller_latency_, request.miss, request.sectors);
   }
   if (was_full && !channel.full() && --full_channels_ == 0) {
     for (L2Slice& each : slices_) each.resume(now);

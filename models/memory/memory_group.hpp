@@ -19,16 +19,20 @@ class MemoryGroup final : public Backing {
 
   L2Slice& slice(SliceId id) { return slices_[id - first_slice_]; }
 
+  // The stages of a window that ends at `end`, in order.
+  void prefetch_parts() const;
+  void prefetch_queues(Time end);
+  void open_window(Time end);
+  void prefetch_ways(Time end);
   /// Does all work before `end` and returns when the next is due.
   Time advance(Time end);
 
-  bool access(LineNumber line, DramRequest request) override;
+  bool access(LineNumber line, const DramRequest& request) override;
   void describe_waits(std::vector<std::string>& lines) const;
 
  private:
   void step(DramChannel& channel);
 
-  const Topology& topology_;
   LaunchCounters& counters_;
   SliceId first_slice_;
   Time controller_latency_;

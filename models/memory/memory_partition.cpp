@@ -1,10 +1,12 @@
 #include "models/memory/memory_partition.hpp"
 
+#include "sim/extremes.hpp"
+
 namespace warpline::models {
 
 MemoryPartition::MemoryPartition(const MachineSpec& spec, const Topology& topology, PartitionId id,
                                  Network<Packet>& packets) {
-  packets.connect(id, *this);
+  packets.connect(id, mailbox_);
   for (unsigned group = 0; group < topology.group_count(); ++group) {
     const auto first = static_cast<SliceId>(group * topology.slices_per_group());
     if (topology.owner_of(first) != id) continue;
@@ -18,21 +20,25 @@ MemoryPartition::MemoryPartition(const MachineSpec& spec, const Topology& topolo
 }
 
 Time MemoryPartition::advance(Time end) {
-  Time next = Time::never();
-  for (std::size_t group = 0; group < groups_.size(); ++group) {
-    if (group_next_[group] < end) group_next_[group] = groups_[group]->advance(end);
-    next = std::min(next, group_next_[group]);
-  }
-  return next;
-}
-
-void MemoryPartition::receive(std::span<Packet> packets) {
-  for (const Packet& packet : packets) {
+  for (const SliceEntry& entry : slices_) entry.slice->prefetch_for_mail();
+  mailbox_.collect([this](const Packet& packet) {
     const SliceEntry& entry = slices_[packet.to - first_slice_];
     entry.slice->receive(packet);
-    group_next_[entry.group] = std::min(group_next_[entry.group], packet.time);
-    wake_at(packet.time);
+    group_next_[entry.group] = least(group_next_[entry.group], packet.time);
+  });
+  due_groups_.clear();
+  for (std::size_t group = 0; group < groups_.size(); ++group) {
+    if (group_next_[group] >= end) continue;
+    due_groups_.push_back(group);
+    prefetch_object(*groups_[group]);
   }
+  const auto due = [this](std::size_t i) -> MemoryGroup& { return *groups_[due_groups_[i]]; };
+  run_in_stages<1>(
+      due_groups_.size(), [&](std::size_t i) { due(i).prefetch_parts(); },
+      [&](std::size_t i) { due(i).prefetch_queues(end); }, [&](std::size_t i) { due(i).open_window(end); },
+      [&](std::size_t i) { due(i).prefetch_ways(end); },
+      [&](std::size_t i) { group_next_[due_groups_[i]] = due(i).advance(end); });
+  return *std::ranges::min_element(group_next_, std::less<>());
 }
 
 void MemoryPartition::describe_waits(std::vector<std::string>& lines) const {

@@ -9,12 +9,11 @@
 namespace warpline::models {
 
 /// The engine partition that holds a run of memory groups.
-class MemoryPartition final : public Partition, public Receiver<Packet> {
+class MemoryPartition final : public Partition {
  public:
   MemoryPartition(const MachineSpec& spec, const Topology& topology, PartitionId id, Network<Packet>& packets);
 
   Time advance(Time end) override;
-  void receive(std::span<Packet> packets) override;
   void describe_waits(std::vector<std::string>& lines) const override;
 
   L2Slice& slice(SliceId id) { return *slices_[id - first_slice_].slice; }
@@ -26,11 +25,13 @@ class MemoryPartition final : public Partition, public Receiver<Packet> {
     std::size_t group;
   };
 
+  Mailbox<Packet> mailbox_{*this};
   LaunchCounters counters_;
   SliceId first_slice_ = 0;
   std::vector<SliceEntry> slices_;
   std::vector<std::unique_ptr<MemoryGroup>> groups_;
   std::vector<Time> group_next_;
+  std::vector<std::size_t> due_groups_;
 };
 
 }  // namespace warpline::models

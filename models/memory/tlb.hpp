@@ -2,6 +2,7 @@
 
 #include "models/memory/tag_array.hpp"
 #include "models/results/counters.hpp"
+#include "sim/extremes.hpp"
 
 namespace warpline::models {
 
@@ -26,7 +27,7 @@ class Tlb {
       last_page_ = page;
       last_ready_ = pages_[way].ready;
     }
-    return std::max(now, last_ready_);
+    return greatest(now, last_ready_);
   }
 
   void clear() {

@@ -46,12 +46,12 @@ class RemoteCache {
     return {done, false, wanted, line.miss};
   }
 
-  /// Calls `answer(request)` for each read that now has all of its sectors.
-  template <class Answer>
-  void fill(MissId miss, SectorMask sectors, Answer&& answer) {
+  /// Calls `serve(request)` for each read that now has all of its sectors.
+  template <class Serve>
+  void fill(MissId miss, SectorMask sectors, Serve&& serve) {
     Line& line = tags_[misses_.way(miss)];
     line.valid |= sectors;
-    if (misses_.fill(miss, sectors, answer)) line.miss = kNoMiss;
+    if (misses_.fill(miss, sectors, serve)) line.miss = kNoMiss;
   }
 
   /// Only the home knows the result of an atomic.

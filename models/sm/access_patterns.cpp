@@ -78,6 +78,11 @@ unsigned deepest_bank(const LaneOffsets& addresses, LaneMask lanes, unsigned wid
 
 }  // namespace
 
+AccessPatterns::AccessPatterns(const traces::BlockTrace& trace) : trace_(trace) {
+  known_.reserve(trace.patterns.size());
+  for (const traces::LanePattern& pattern : trace.patterns) known_.push_back({pattern});
+}
+
 void AccessPatterns::global_lines(const traces::Access& access, const LaunchContext& launch, bool atomic,
                                   LineAccesses& lines) {
   const traces::LanePattern& pattern = of(access);

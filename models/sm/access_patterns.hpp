@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/memory/sectors.hpp"
+#include "sim/engine/host_cache.hpp"
 #include "traces/model/block_trace.hpp"
 
 namespace warpline::models {
@@ -33,9 +34,10 @@ struct SharedCost {
 /// Turns one block's accesses into lines and wavefronts. What depends only on the lane pattern is worked out once.
 class AccessPatterns {
  public:
-  explicit AccessPatterns(const traces::BlockTrace& trace) : trace_(trace), known_(trace.patterns.size()) {}
+  explicit AccessPatterns(const traces::BlockTrace& trace);
 
-  const traces::LanePattern& of(const traces::Access& access) const { return trace_.patterns[access.pattern]; }
+  const traces::LanePattern& of(const traces::Access& access) const { return known_[access.pattern].pattern; }
+  void prefetch() const { prefetch_bytes<kHostLine>(known_.data()); }
 
   void global_lines(const traces::Access& access, const LaunchContext& launch, bool atomic, LineAccesses& lines);
 
@@ -49,6 +51,7 @@ class AccessPatterns {
   static constexpr std::int16_t kScattered = 0;
 
   struct Known {
+    traces::LanePattern pattern;
     std::int16_t span = kNotExamined;  // The bytes of a pattern that ascends without gaps.
     SharedCost cost;
     std::uint8_t cost_key = 0xff;

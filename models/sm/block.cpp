@@ -4,8 +4,9 @@ namespace warpline::models {
 
 Block::Block(StartBlock what, Counters& launch_counters)
     : start(std::move(what)),
-      counters(launch_counters),
       patterns(start.trace),
+      context(*start.launch),
+      counters(launch_counters),
       tokens(start.trace.warps.size() * launch().program->tokens_per_warp),
       cluster_phases(std::max<std::size_t>(start.cluster.size(), 1)) {
   warps.reserve(start.trace.warps.size());
@@ -14,6 +15,7 @@ Block::Block(StartBlock what, Counters& launch_counters)
     Token* const own_tokens = tokens.data() + warps.size() * launch().program->tokens_per_warp;
     Warp& warp = warps.emplace_back();
     warp.tokens = own_tokens;
+    warp.has_many_tokens = launch().program->tokens_per_warp * sizeof(Token) > kHostLine;
     warp.counters = &counters;
     warp.block = this;
     warp.runs = trace.path;

@@ -29,17 +29,21 @@ struct Block {
 
   Block(StartBlock what, Counters& launch_counters);
 
-  const LaunchContext& launch() const { return *start.launch; }
+  const LaunchContext& launch() const { return context; }
   std::uint32_t& signals_of(std::uint32_t mbarrier);
+  void prefetch() const { prefetch_line(&patterns); }
 
   StartBlock start;
+  // What most memory instructions use shares one of the host's lines.
+  alignas(kHostLine) AccessPatterns patterns;
+  const LaunchContext& context;
   Counters& counters;
   InstructionProfile* profile = nullptr;  ///< One for each instruction, if the launch is profiled.
-  AccessPatterns patterns;
-  std::vector<Token> tokens;
-  std::vector<Warp> warps;
   unsigned live_warps = 0;
   unsigned flights = 0;
+
+  std::vector<Token> tokens;
+  std::vector<Warp> warps;
   unsigned triggered_warps = 0;
   Cycles switched_out_at = Cycles::never();  ///< Never, while it is on its SM.
   std::array<Barrier, kNamedBarriers> barriers;

@@ -64,9 +64,9 @@ void BulkCopyEngine::step(Cycles now) {
   finish_part(id, now);
 }
 
-void BulkCopyEngine::answer(const Packet& packet, Cycles now) {
-  requests_.remove(packet.tag);
-  finish_part(requests_[packet.tag], now);
+void BulkCopyEngine::answer(const Answer& answer, Cycles now) {
+  requests_.remove(answer.tag);
+  finish_part(requests_[answer.tag], now);
   if (std::exchange(out_of_credits_, false)) next_ = now;
 }
 

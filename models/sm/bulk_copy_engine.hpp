@@ -29,7 +29,8 @@ class BulkCopyEngine {
 
   Cycles next_cycle() const { return next_; }
   void step(Cycles now);
-  void answer(const Packet& packet, Cycles now);
+  void answer(const Answer& answer, Cycles now);
+  void prefetch_request(const Answer& answer) const { prefetch_line(&requests_[answer.tag]); }
 
   std::size_t outstanding() const { return requests_.size(); }
 

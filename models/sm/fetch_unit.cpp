@@ -1,5 +1,7 @@
 #include "models/sm/fetch_unit.hpp"
 
+#include "sim/extremes.hpp"
+
 namespace warpline::models {
 namespace {
 
@@ -26,7 +28,7 @@ Token FetchUnit::instruction(Warp& warp, bool jumped, Cycles now) {
   Block& block = *warp.block;
   const std::uint32_t line = warp.code_line = warp.op->code_line;
   const LineNumber physical(line_of(block.launch().code).value() + line);
-  LineNumber& in_l0 = l0_[warp.sub_core * l0_lines_ + (line & (l0_lines_ - 1))];
+  LineNumber& in_l0 = l0_[place_in_l0(warp, line)];
   if (in_l0 == physical) return {};
 
   const Cache::Found found = find_code(line, block, now);
@@ -41,7 +43,7 @@ Token FetchUnit::instruction(Warp& warp, bool jumped, Cycles now) {
   }
   if (found.ready <= now) in_l0 = physical;
   // The L0's own prefetcher hides this cache's latency in straight code.
-  return {std::max(found.ready, jumped ? now + gpc_.spec.sm.instruction_cache.latency : Cycles(0)), Stall::kFetch};
+  return {greatest(found.ready, jumped ? now + gpc_.spec.sm.instruction_cache.latency : Cycles(0)), Stall::kFetch};
 }
 
 FetchUnit::Cache::Found FetchUnit::find_code(std::uint32_t line, Block& block, Cycles now) {
@@ -82,7 +84,7 @@ FetchUnit::Cache::Found FetchUnit::from_gpc(Cache& cache, MissId miss, Cycles no
 FetchUnit::Cache::Found FetchUnit::refill(Cache& cache, MissId miss, Wanted wanted, Block& block, Cycles now,
                                           Cycles turn) {
   const auto shared = gpc_.fetch_cache.look_up(wanted.tag);
-  if (shared.miss == kNoMiss) return from_gpc(cache, miss, std::max(turn, shared.ready));
+  if (shared.miss == kNoMiss) return from_gpc(cache, miss, greatest(turn, shared.ready));
   if (shared.is_new) {
     ++block.counters[Counter::kGpcFetchMisses];
     port_.send(wanted.line,

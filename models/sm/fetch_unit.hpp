@@ -37,6 +37,8 @@ class FetchUnit {
 
   void clear();
 
+  void prefetch_next_line(const Warp& warp) const { prefetch_line(&l0_[place_in_l0(warp, warp.code_line + 1)]); }
+
  private:
   using Cache = FetchCache<Waiter>;
   struct Wanted {
@@ -44,6 +46,9 @@ class FetchUnit {
     LineNumber tag;  // In the GPC's cache.
   };
 
+  std::size_t place_in_l0(const Warp& warp, std::uint32_t line) const {
+    return warp.sub_core * l0_lines_ + (line & (l0_lines_ - 1));
+  }
   Cache::Found find_code(std::uint32_t line, Block& block, Cycles now);
   Cache::Found refill(Cache& cache, MissId miss, Wanted wanted, Block& block, Cycles now, Cycles turn);
   Cache::Found from_gpc(Cache& cache, MissId miss, Cycles now) const;

@@ -1,18 +1,26 @@
 #include "models/sm/gpc.hpp"
 
+#include "sim/extremes.hpp"
+
 namespace warpline::models {
+namespace {
+
+constexpr std::size_t kPacketsAhead = 8;
+
+}  // namespace
 
 Gpc::Gpc(const MachineSpec& spec, const Topology& topology, const Policies& policies, PartitionId id,
          Network<Packet>& packets, Network<Dispatch>& dispatches, Mmu* mmu)
     : shared_(spec, topology, id, dispatches.outbox(id), mmu),
       outbox_(packets.outbox(id)),
+      sm_next_(topology.sms_in(id), Cycles::never()),
       first_slice_(topology.slice(topology.module_of_gpc(id), 0, 0)),
       merger_(spec.crossbar.read_sharers),
       sm_read_ports_(topology.sms_in(id)),
       read_time_(sector_time(spec.crossbar.gpc_read_bytes_per_cycle, spec.l2.clock)),
       write_time_(sector_time(spec.crossbar.gpc_write_bytes_per_cycle, spec.l2.clock)),
       sm_read_time_(sector_time(spec.crossbar.sm_read_bytes_per_cycle, spec.sm.clock)) {
-  packets.connect(id, *this);
+  packets.connect(id, mailbox_);
   dispatches.connect(id, *this);
   for (unsigned i = 0; i < topology.sms_in(id); ++i) {
     sms_.push_back(std::make_unique<Sm>(shared_, static_cast<SmId>(shared_.first_sm + i), policies));
@@ -22,25 +30,48 @@ Gpc::Gpc(const MachineSpec& spec, const Topology& topology, const Policies& poli
 Time Gpc::advance(Time end) {
   take_answers(end);
   const Cycles end_cycle = shared_.clock.cycle_at(end);
-  for (const auto& sm : sms_) {
-    if (sm->next_cycle() < end_cycle) sm->advance(end_cycle);
-  }
+  advance_sms(end_cycle);
   send_requests(end);
 
   shared_.governor.update(shared_.clock, end_cycle);
   Cycles next = shared_.governor.next_cycle();
-  for (const auto& sm : sms_) next = std::min(next, sm->next_cycle());
-  return std::min({next == Cycles::never() ? Time::never() : shared_.clock.time_of(next), downlink_.next_time(),
-                   shared_.uplink.next_time()});
+  for (std::size_t sm = 0; sm < sms_.size(); ++sm) next = least(next, next_cycle_of(sm));
+  return least(next == Cycles::never() ? Time::never() : shared_.clock.time_of(next), downlink_.next_time(),
+               shared_.uplink.next_time());
+}
+
+// What an SM posts to another is due in a later window, so it is known beforehand which have work in this one.
+void Gpc::advance_sms(Cycles end) {
+  due_sms_.clear();
+  for (std::size_t sm = 0; sm < sms_.size(); ++sm) {
+    if (next_cycle_of(sm) < end) due_sms_.push_back(sm);
+  }
+  const auto due = [this](std::size_t i) -> Sm& { return *sms_[due_sms_[i]]; };
+  run_in_stages<1>(
+      due_sms_.size(), [&](std::size_t i) { due(i).prefetch_units(); },
+      [&](std::size_t i) { due(i).prefetch_queues(end); }, [&](std::size_t i) { due(i).prefetch_warps(end); },
+      [&](std::size_t i) { due(i).prefetch_traces(end); }, [&](std::size_t i) { due(i).prefetch_woken_traces(end); },
+      [&](std::size_t i) { sm_next_[due_sms_[i]] = due(i).advance(end); });
 }
 
 void Gpc::take_answers(Time end) {
-  for (downlink_.open(end); downlink_.has_due(); downlink_.pop()) {
-    const Packet& packet = downlink_.front();
-    const Time in_gpc = read_port_.reserve(packet.time, read_time_ * sector_count(packet.answer_data()));
-    deliver(packet, in_gpc);
-    merger_.share(packet, [&](const Packet& copy) { deliver(copy, in_gpc); });
-  }
+  prefetch_items(shared_.inputs);
+  mailbox_.collect([this](const Packet& packet) { downlink_.add(packet); });
+  if (downlink_.next_time() >= end) return;
+  downlink_.prefetch(end);
+  for (SmInput& input : shared_.inputs) input.answers.prefetch_back(kPacketsAhead);
+  downlink_.open(end);
+  run_in_stages<kPacketsAhead>(
+      downlink_.due_count(), [&](std::size_t i) { merger_.prefetch_read(downlink_.due(i)); },
+      [&](std::size_t i) { merger_.prefetch_place_of_read(downlink_.due(i)); },
+      [&](std::size_t i) { take_answer(downlink_.due(i)); });
+  downlink_.pop_due();
+}
+
+void Gpc::take_answer(const Packet& packet) {
+  const Time in_gpc = read_port_.reserve(packet.time, read_time_ * sector_count(packet.answer_data()));
+  deliver(packet, in_gpc);
+  merger_.share(packet, [&](const Packet& copy) { deliver(copy, in_gpc); });
 }
 
 void Gpc::deliver(const Packet& answer, Time now) {
@@ -57,29 +88,33 @@ void Gpc::deliver(const Packet& answer, Time now) {
   }
   const std::size_t sm = answer.to - shared_.first_sm;
   const Time on_wire = sm_read_time_ * sectors;
-  sms_[sm]->deliver(answer, shared_.clock.cycle_at(sm_read_ports_[sm].reserve(now, on_wire) + on_wire));
+  shared_.inputs[sm].answers.push(
+      {shared_.clock.cycle_at(sm_read_ports_[sm].reserve(now, on_wire) + on_wire), Answer::in(answer)});
 }
 
 void Gpc::send_requests(Time end) {
   Inbox<Packet>& uplink = shared_.uplink;
-  for (uplink.open(end); uplink.has_due(); uplink.pop()) {
-    Packet packet = uplink.front();
-    if (merger_.absorb(packet)) {
-      shared_.counters[packet.launch][Counter::kMergedSectors] += sector_count(packet.sectors);
-      continue;
-    }
-    if (packet.operation != Operation::kRead)
-      packet.time = write_port_.reserve(packet.time, write_time_ * packet.request_flits());
-    packet.time += shared_.spec.crossbar.latency;
-    const Topology& topology = shared_.topology;
-    const bool is_local = static_cast<SliceId>(packet.to - first_slice_) < topology.slices_per_module();
-    outbox_.send(is_local ? topology.owner_of(packet.to) : topology.fabric(), packet);
-  }
+  uplink.prefetch(end);
+  uplink.open(end);
+  run_in_stages<kPacketsAhead>(
+      uplink.due_count(), [&](std::size_t i) { merger_.prefetch_place(uplink.due(i)); },
+      [&](std::size_t i) { merger_.prefetch_latest(uplink.due(i)); },
+      [&](std::size_t i) { send_request(uplink.due(i)); });
+  uplink.pop_due();
 }
 
-void Gpc::receive(std::span<Packet> packets) {
-  for (const Packet& packet : packets) downlink_.add(packet);
-  wake_at(downlink_.next_time());
+void Gpc::send_request(const Packet& packet) {
+  if (merger_.absorb(packet)) {
+    shared_.counters[packet.launch][Counter::kMergedSectors] += sector_count(packet.sectors);
+    return;
+  }
+  const Time leaves = packet.operation == Operation::kRead
+                          ? packet.time
+                          : write_port_.reserve(packet.time, write_time_ * packet.request_flits());
+  const Topology& topology = shared_.topology;
+  const bool is_local = static_cast<SliceId>(packet.to - first_slice_) < topology.slices_per_module();
+  const PartitionId to = is_local ? topology.owner_of(packet.to) : topology.fabric();
+  merger_.lead(outbox_.send_copy(to, packet, leaves + shared_.spec.crossbar.latency));
 }
 
 void Gpc::receive(std::span<Dispatch> dispatches) {
@@ -90,7 +125,7 @@ void Gpc::receive(std::span<Dispatch> dispatches) {
       shared_.post(sm, {when, SmEvent::Start{std::make_shared<StartBlock>(std::move(*start))}});
     } else if (const auto* written = std::get_if<FlagWritten>(&dispatch.what)) {
       FlagBoard::Flag& flag = shared_.flags.flag(written->launch, written->sequence, written->flag);
-      flag.last_write = std::max(flag.last_write, when);
+      flag.last_write = greatest(flag.last_write, when);
       if (++flag.writes < flag.awaited) continue;
       flag.awaited = FlagBoard::kNotAwaited;  // Those who must wait longer will say so again.
       shared_.post_to_all({when, SmEvent::FlagChanged{}});

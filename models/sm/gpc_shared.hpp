@@ -15,6 +15,7 @@
 #include "sim/clock.hpp"
 #include "sim/engine/fifo.hpp"
 #include "sim/engine/inbox.hpp"
+#include "sim/extremes.hpp"
 
 namespace warpline::models {
 
@@ -48,6 +49,23 @@ struct SmEvent {
 
   Cycles time;
   std::variant<FlagChanged, Start, Fetched, Signal, ClusterArrival, SwitchOut, SwitchIn> what;
+};
+
+/// An answer from the crossbar, and when its last data reaches the SM.
+struct TimedAnswer {
+  Cycles time;
+  Answer answer;
+};
+
+/// What has reached an SM, each in order of time.
+struct SmInput {
+  Fifo<TimedAnswer> answers;
+  Fifo<SmEvent> events;
+
+  Cycles next_cycle() const {
+    return least(answers.empty() ? Cycles::never() : answers.front().time,
+                 events.empty() ? Cycles::never() : events.front().time);
+  }
 };
 
 /// A GPC's copy of how often each awaited flag in global memory has been written.
@@ -91,11 +109,11 @@ struct GpcShared {
         tlb(machine.tlb),
         mmu(translator),
         fetch_cache(machine.gpc.fetch_cache.size, kLineSize),
-        events(layout.sms_in(gpc)) {}
+        inputs(layout.sms_in(gpc)) {}
 
-  void post(SmId sm, SmEvent event) { events[sm - first_sm].insert_by_time(std::move(event)); }
+  void post(SmId sm, SmEvent event) { inputs[sm - first_sm].events.insert_by_time(std::move(event)); }
   void post_to_all(const SmEvent& event) {
-    for (Fifo<SmEvent>& queue : events) queue.insert_by_time(event);
+    for (SmInput& input : inputs) input.events.insert_by_time(event);
   }
 
   const MachineSpec& spec;
@@ -112,7 +130,7 @@ struct GpcShared {
   FetchCache<FetchRelay> fetch_cache;
   FlagBoard flags;
   LaunchCounters counters;
-  std::vector<Fifo<SmEvent>> events;
+  std::vector<SmInput> inputs;
 };
 
 }  // namespace warpline::models

@@ -1,6 +1,7 @@
 #include "models/sm/load_store_unit.hpp"
 
 #include "models/policies/warp_policy.hpp"
+#include "sim/extremes.hpp"
 
 namespace warpline::models {
 namespace {
@@ -8,6 +9,9 @@ namespace {
 using traces::MemorySpace;
 
 constexpr unsigned kFramesPerSm = 256;
+
+// For how many of the queued lines L1's tags are prefetched.
+constexpr std::size_t kSetsAhead = 6;
 
 constexpr unsigned divide_up(unsigned count, unsigned by) { return (count + by - 1) / by; }
 
@@ -74,7 +78,7 @@ LoadStoreUnit::LoadStoreUnit(const MachineSpec& spec, SmId sm, SmPort& port, Fli
 LoadStoreUnit::Slot LoadStoreUnit::use_data_array(const Warp& warp, Cycles cycles, Cycles latency, Cycles now) {
   (*warp.counters)[Counter::kL1DataCycles] += cycles.count();
   const Cycles addressed = queues_[warp.sub_core].address_stage.reserve(now, spec_.load_store.issue_interval);
-  const Cycles start = std::max(addressed, data_array_.reserve(now, cycles));
+  const Cycles start = greatest(addressed, data_array_.reserve(now, cycles));
   return {start, start + spec_.load_store.wavefront_latency * (cycles.count() - 1) + latency};
 }
 
@@ -112,8 +116,8 @@ LoadStoreUnit::Slot LoadStoreUnit::access_shared(const Warp& warp, const Op& op,
   const Slot slot = use_data_array(warp, cycles, cluster_latency_, now);
   Fifo<Cycles>& starts = queues_[warp.sub_core].shared_starts;
   starts.pop();
-  starts.push(std::max(leaves, slot.start));
-  return {std::max(leaves, slot.start), std::max(leaves + cluster_latency_, slot.done)};
+  starts.push(greatest(leaves, slot.start));
+  return {greatest(leaves, slot.start), greatest(leaves + cluster_latency_, slot.done)};
 }
 
 void LoadStoreUnit::access_global(const Flight& flight, const traces::Access& access, const traces::Access* destination,
@@ -135,7 +139,8 @@ void LoadStoreUnit::access_global(const Flight& flight, const traces::Access& ac
   unsigned sectors = 0;
   for (const LineAccess& line : lines) {
     sectors += sector_count(sectors_touched(line.words));
-    lines_.push(line);
+    lines_.push({line.line, line.words, line.passes});
+    if (lines_.size() <= kSetsAhead && !flight.op->skips_l1) l1_.prefetch_set(line.line);
   }
   block.counters[sector_counter_of(operation, local)] += sectors;
 
@@ -156,7 +161,7 @@ void LoadStoreUnit::access_global(const Flight& flight, const traces::Access& ac
                                  .uncached = flight.op->skips_l1,
                                  .floating = flight.op->floating};
   const Cycles arrives = slot.start + Cycles(1);
-  if (queued_.empty()) next_ = std::max(arrives, tags_free_);
+  if (queued_.empty()) next_ = greatest(arrives, tags_free_);
   queued_.push({arrives, request, static_cast<std::uint16_t>(line_count)});
   ++queues_[warp.sub_core].global;
 }
@@ -166,9 +171,9 @@ void LoadStoreUnit::step(Cycles now) {
   if (!look_up_lines(head, now)) return;
 
   const L1Cache::Requester id = head.request.requester;
-  tags_free_ = std::max(tags_free_, now + Cycles(1));
+  tags_free_ = greatest(tags_free_, now + Cycles(1));
   queued_.pop();
-  next_ = queued_.empty() ? Cycles::never() : std::max(queued_.front().time, tags_free_);
+  next_ = queued_.empty() ? Cycles::never() : greatest(queued_.front().time, tags_free_);
 
   const Flight flight = pending_[id].flight;
   --queues_[flight.warp->sub_core].global;
@@ -186,6 +191,7 @@ bool LoadStoreUnit::look_up_lines(Queued& head, Cycles now) {
       next_ = port_.room_at();
       return false;
     }
+    if (lines_.size() > kSetsAhead && !head.request.uncached) l1_.prefetch_set(lines_[kSetsAhead].line);
     head.request.line = lines_.front().line;
     head.request.words = lines_.front().words;
     head.request.passes = lines_.front().passes;
@@ -205,15 +211,34 @@ bool LoadStoreUnit::look_up_lines(Queued& head, Cycles now) {
   return true;
 }
 
-void LoadStoreUnit::answer(const Packet& packet, Cycles now) {
-  const Cycles done = packet.answer_data() != 0 ? now + spec_.l1.hit_latency - Cycles(1) : now;
-  l1_.answer(packet, [&](L1Cache::Requester id) { finish_part(id, done); });
-  if (std::exchange(out_of_credits_, false)) next_ = std::max(now, tags_free_);
+void LoadStoreUnit::answer(const Answer& answer, Cycles now) {
+  const Cycles done = answer.has_data() ? now + spec_.l1.hit_latency - Cycles(1) : now;
+  l1_.answer(answer, [&](L1Cache::Requester id) { finish_part(id, done); });
+  if (std::exchange(out_of_credits_, false)) next_ = greatest(now, tags_free_);
+}
+
+void LoadStoreUnit::prefetch_queues() {
+  prefetch_items(queues_);
+  queued_.prefetch_front(4);
+  queued_.prefetch_back(4);
+  lines_.prefetch_front(kSetsAhead * 2);
+  lines_.prefetch_back(8);
+  pending_.prefetch_free_list();
+  l1_.prefetch_free_lists();
+}
+
+void LoadStoreUnit::prefetch_sets(Cycles end) const {
+  pending_.prefetch_free_items(2);
+  l1_.prefetch_free_entries(2);
+  if (queued_.empty() || (next_ >= end && !out_of_credits_)) return;
+  prefetch_object(pending_[queued_.front().request.requester]);
+  if (queued_.front().request.uncached) return;
+  for (std::size_t i = 0; i < std::min(lines_.size(), kSetsAhead); ++i) l1_.prefetch_set(lines_[i].line);
 }
 
 void LoadStoreUnit::finish_part(L1Cache::Requester id, Cycles done) {
   Pending& pending = pending_[id];
-  pending.done = std::max(pending.done, done);
+  pending.done = greatest(pending.done, done);
   if (--pending.parts > 0) return;
   pending_.remove(id);
   listener_.landed(pending.flight, pending.done);

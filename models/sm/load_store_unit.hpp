@@ -34,7 +34,22 @@ class LoadStoreUnit {
 
   Cycles next_cycle() const { return next_; }
   void step(Cycles now);
-  void answer(const Packet& packet, Cycles now);
+  void answer(const Answer& answer, Cycles now);
+
+  /// Two stages ahead of a window.
+  void prefetch_queues();
+  void prefetch_sets(Cycles end) const;
+  /// The stage after L1Cache::prefetch_entry.
+  void prefetch_access(const Answer& answer) const {
+    l1_.prefetch_way(answer);
+    prefetch_object(pending_[l1_.requester_of(answer)]);
+  }
+  /// The warp that an answer is likely to wake, if any. It reads what `prefetch_access` loads.
+  const Warp* warp_woken_by(const Answer& answer) const {
+    constexpr std::uint32_t kFewParts = 4;
+    const Pending& pending = pending_[l1_.requester_of(answer)];
+    return pending.parts - 1 < kFewParts ? pending.flight.warp : nullptr;
+  }
 
   L1Cache& l1() { return l1_; }
   const L1Cache& l1() const { return l1_; }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/results/launch_profile.hpp"
+#include "sim/extremes.hpp"
 #include "sim/overloaded.hpp"
 
 namespace warpline::models {
@@ -11,7 +12,8 @@ Sm::Sm(GpcShared& gpc, SmId id, const Policies& policies)
     : gpc_(gpc),
       spec_(gpc.spec),
       id_(id),
-      events_(gpc.events[id - gpc.first_sm]),
+      events_(gpc.inputs[id - gpc.first_sm].events),
+      answers_(gpc.inputs[id - gpc.first_sm].answers),
       port_(spec_, gpc.topology, id, gpc.clock, gpc.tlb, gpc.mmu, gpc.uplink),
       load_store_(spec_, id, port_, *this),
       bulk_copies_(spec_, port_, *this),
@@ -21,30 +23,24 @@ Sm::Sm(GpcShared& gpc, SmId id, const Policies& policies)
 }
 
 Cycles Sm::next_unit_cycle() const {
-  return std::min({load_store_.next_cycle(), bulk_copies_.next_cycle(),
-                   answers_.empty() ? Cycles::never() : answers_.front().time,
-                   events_.empty() ? Cycles::never() : events_.front().time});
+  return least(load_store_.next_cycle(), bulk_copies_.next_cycle(),
+               answers_.empty() ? Cycles::never() : answers_.front().time,
+               events_.empty() ? Cycles::never() : events_.front().time);
 }
 
-Cycles Sm::next_cycle() const {
-  Cycles next = next_unit_cycle();
-  for (const SubCore& core : cores_) next = std::min(next, core.next_cycle());
-  return next;
-}
-
-void Sm::advance(Cycles end) {
+Cycles Sm::advance(Cycles end) {
   next_unit_ = next_unit_cycle();
-  for (std::size_t i = 0; i < answers_.size() && answers_[i].time < end; ++i) {
-    if (answers_[i].packet.client == Client::kL1) load_store_.l1().expect(answers_[i].packet);
-  }
   issue_until(end);
   if (std::exchange(has_finished_blocks_, false)) {
     std::erase_if(blocks_, [](const auto& block) { return block->live_warps == 0 && block->flights == 0; });
   }
+  Cycles next = least(load_store_.next_cycle(), bulk_copies_.next_cycle());
+  for (const SubCore& core : cores_) next = least(next, core.next_cycle());
+  return next;
 }
 
 void Sm::run_units() {
-  for (; !answers_.empty() && answers_.front().time <= now_; answers_.pop()) take(answers_.front().packet);
+  for (; !answers_.empty() && answers_.front().time <= now_; answers_.pop()) take(answers_.front().answer);
   while (!events_.empty() && events_.front().time <= now_) {
     const SmEvent event = std::move(events_.front());
     events_.pop();
@@ -79,7 +75,7 @@ void Sm::run_units() {
              event.what);
 }
 
-void Sm::take(const Packet& answer) {
+void Sm::take(const Answer& answer) {
   if (answer.client == Client::kL1) {
     load_store_.answer(answer, now_);
   } else {
@@ -167,7 +163,7 @@ void Sm::exit_block(Block& block) {
 }
 
 void Sm::end_flight(Block& block, Cycles when) {
-  if (--block.flights == 0 && block.live_warps == 0) report(block, false, std::max(when, now_));
+  if (--block.flights == 0 && block.live_warps == 0) report(block, false, greatest(when, now_));
 }
 
 void Sm::report(Block& block, bool exited, Cycles when) {

@@ -18,18 +18,22 @@ namespace warpline::models {
 /// sm.cpp runs its cycles and the life of its blocks. sm_issue.cpp issues instructions and finds when each warp is next
 /// ready. sm_waits.cpp holds what warps wait for beyond their operands: barriers, flags and asynchronous groups.
 /// sm_handover.cpp makes way for other launches: preemption and programmatic dependent launch.
+/// sm_prefetch.cpp only saves the host's time.
 class Sm final : FlightListener, BulkCopyListener {
  public:
   Sm(GpcShared& gpc, SmId id, const Policies& policies);
   Sm(const Sm&) = delete;
   Sm& operator=(const Sm&) = delete;
 
-  /// Runs every cycle before `end` in which something happens.
-  void advance(Cycles end);
-  Cycles next_cycle() const;
+  /// The stages ahead of a window that ends at `end`, in order. Each follows what the one before has loaded.
+  void prefetch_units() const;
+  void prefetch_queues(Cycles end);
+  void prefetch_warps(Cycles end) const;
+  void prefetch_traces(Cycles end) const;
+  void prefetch_woken_traces(Cycles end) const;
 
-  /// An answer from the crossbar. They come in order of time.
-  void deliver(const Packet& packet, Cycles when) { answers_.push({when, packet}); }
+  /// Runs every cycle before `end` in which something happens, and returns the next that needs no more input.
+  Cycles advance(Cycles end);
 
   /// Gives up the waits for flags of one launch, or else of all, and returns whether there was one.
   bool relax_flag_waits(Cycles when, std::optional<LaunchSlot> launch);
@@ -37,16 +41,11 @@ class Sm final : FlightListener, BulkCopyListener {
   void describe_waits(std::vector<std::string>& lines) const;
 
  private:
-  struct Answer {
-    Cycles time;
-    Packet packet;
-  };
-
   // sm.cpp
   Cycles next_unit_cycle() const;
   void run_units();
   void take(const SmEvent& event);
-  void take(const Packet& answer);
+  void take(const Answer& answer);
   void take_fetched(const FetchRelay& relay);
   void start_block(StartBlock start);
   void exit_warp(Warp& warp);
@@ -69,7 +68,7 @@ class Sm final : FlightListener, BulkCopyListener {
   bool enter_next_run(Warp& warp);
   void fetch(Warp& warp, bool jumped);
   template <bool kProfiled>
-  inline void prepare(Warp& warp);
+  inline void prepare(SubCore& core, Warp& warp);
   void wake(Warp& warp);
   void departed(const Flight& flight, Cycles when) override;
   void landed(const Flight& flight, Cycles when) override;
@@ -93,6 +92,11 @@ class Sm final : FlightListener, BulkCopyListener {
   void switch_in(const SwitchIn& context);
   void trigger_dependent(Warp& warp);
 
+  // sm_prefetch.cpp
+  template <class Visit>
+  void for_each_answer(Cycles end, Visit&& visit) const;
+  void prefetch_trace(const Warp& warp) const;
+
   Cycles now_;
   Cycles next_unit_ = Cycles::never();  // No later than the next cycle in which anything but a sub-core has work.
   std::vector<SubCore> cores_;
@@ -100,7 +104,7 @@ class Sm final : FlightListener, BulkCopyListener {
   const MachineSpec& spec_;
   SmId id_;
   Fifo<SmEvent>& events_;
-  Fifo<Answer> answers_;
+  Fifo<TimedAnswer>& answers_;
   SmPort port_;
   LoadStoreUnit load_store_;
   BulkCopyEngine bulk_copies_;

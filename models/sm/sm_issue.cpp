@@ -1,5 +1,6 @@
 #include "models/results/launch_profile.hpp"
 #include "models/sm/sm.hpp"
+#include "sim/extremes.hpp"
 
 namespace warpline::models {
 namespace {
@@ -32,7 +33,7 @@ template <bool kProfiled>
 void Sm::run_cycles(Cycles end) {
   while (true) {
     Cycles next = next_unit_;
-    for (const SubCore& core : cores_) next = std::min(next, core.next_cycle());
+    for (const SubCore& core : cores_) next = least(next, core.next_cycle());
     if (next >= end) return;
     now_ = next;
     if (next_unit_ <= next) {
@@ -54,7 +55,7 @@ template <bool kProfiled>
   Counters& counters = *warp.counters;
 
   // Since it became ready, the warp waited first for its port and then for its turn.
-  const Cycles port_open = std::clamp(core.port_free(op.port), warp.ready_at, now);
+  const Cycles port_open = least(greatest(core.port_free(op.port), warp.ready_at), now);
   counters[counter_of(stall_at(op.port))] += (port_open - warp.ready_at).count();
   counters[Counter::kStallNotSelected] += (now - port_open).count();
   if (InstructionProfile* const profile = profile_of<kProfiled>(warp)) {
@@ -92,7 +93,7 @@ template <bool kProfiled>
     }
   }
   if (warp.op != nullptr && warp.op->code_line != warp.code_line) fetch(warp, jumped);
-  prepare<kProfiled>(warp);
+  prepare<kProfiled>(core, warp);
 }
 
 // Returns whether the run begins elsewhere than at the next instruction.
@@ -116,7 +117,7 @@ void Sm::fetch(Warp& warp, bool jumped) { warp.earliest.include(fetch_.instructi
 
 // Finds when the warp's next instruction can issue. If that is not known yet, whatever it waits for will wake it.
 template <bool kProfiled>
-[[gnu::always_inline]] inline void Sm::prepare(Warp& warp) {
+[[gnu::always_inline]] inline void Sm::prepare(SubCore& core, Warp& warp) {
   const Op* const op = warp.op;
   if (op == nullptr) [[unlikely]] {
     warp.blocked = warp.queued.pending() || warp.earliest.pending();
@@ -129,15 +130,16 @@ template <bool kProfiled>
   warp.blocked = ready.pending();
   if (warp.blocked) return;
 
-  warp.ready_at = std::max(ready.ready(), now_ + Cycles(1));
-  (*warp.counters)[counter_of(ready.stall())] += (warp.ready_at - warp.waiting_since).count();
-  if (InstructionProfile* const profile = profile_of<kProfiled>(warp))
-    (*profile)[ready.stall()] += (warp.ready_at - warp.waiting_since).count();
-  cores_[warp.sub_core].schedule(warp, now_);
+  const Cycles ready_at = greatest(ready.ready(), now_ + Cycles(1));
+  const Cycles waited = ready_at - warp.waiting_since;
+  warp.ready_at = ready_at;
+  (*warp.counters)[counter_of(ready.stall())] += waited.count();
+  if (InstructionProfile* const profile = profile_of<kProfiled>(warp)) (*profile)[ready.stall()] += waited.count();
+  core.schedule(warp, now_);
 }
 
 void Sm::wake(Warp& warp) {
-  if (warp.blocked) prepare<true>(warp);
+  if (warp.blocked) prepare<true>(cores_[warp.sub_core], warp);
 }
 
 void Sm::execute(SubCore& core, Warp& warp, const Op& op) {
@@ -218,7 +220,7 @@ void Sm::finish_at(Warp& warp, const Op& op, Cycles sources_read, Token result) 
 void Sm::access_memory(SubCore& core, Warp& warp, const Op& op) {
   const traces::Access* const destination = op.accesses > 1 ? warp.access : nullptr;
   warp.access += op.accesses;
-  __builtin_prefetch(warp.access + 3);
+  prefetch_line(warp.access + 6);
   const traces::Access& access = warp.access[-1];
   const MemorySpace space = warp.block->patterns.of(access).space;
 
@@ -240,7 +242,7 @@ void Sm::access_memory(SubCore& core, Warp& warp, const Op& op) {
   }
   load_store_.access_global(flight, access, destination, now_);
   if (load_store_.global_queue_full(warp.sub_core)) core.hold_port(kGlobalPort, Cycles::never());
-  next_unit_ = std::min(next_unit_, load_store_.next_cycle());
+  next_unit_ = least(next_unit_, load_store_.next_cycle());
 }
 
 Flight Sm::take_off(Warp& warp, const Op& op) {
@@ -285,7 +287,7 @@ void Sm::load_constant(Warp& warp, const Op& op) {
       ++warp.block->flights;
       warp.for_results(op, [](Token& token) { token.hold(); });
     } else {
-      done = std::max(done, line.ready() + Cycles(op.latency));
+      done = greatest(done, line.ready() + Cycles(op.latency));
     }
   };
   unsigned turns = 1;

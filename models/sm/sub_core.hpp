@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "models/policies/warp_policy.hpp"
 #include "models/sm/warp.hpp"
 #include "sim/engine/resource.hpp"
+#include "sim/extremes.hpp"
 
 namespace warpline::models {
 
@@ -16,7 +18,7 @@ namespace warpline::models {
 ///
 /// Warps are not polled. One that knows when it will be ready is put on a timing wheel for that cycle, and one that
 /// does not is left alone until something wakes it.
-class SubCore {
+class alignas(kHostLine) SubCore {
  public:
   explicit SubCore(std::unique_ptr<WarpPolicy> policy) : policy_(std::move(policy)) {}
 
@@ -42,21 +44,24 @@ class SubCore {
 
   /// The warp can issue from `warp.ready_at` on, which must be after the cycle that this sub-core last ran.
   [[gnu::always_inline]] void schedule(const Warp& warp, Cycles now) {
-    wants_[warp.op->port] |= bit(warp);
-    next_ = std::min(next_, std::max({warp.ready_at, issue_free_, port_free_[warp.op->port]}));
-    if (warp.ready_at <= issue_free_) {
-      ready_ |= bit(warp);
-      running_ |= bit(warp);
-    } else if (warp.ready_at - now < Cycles(kWheelSize)) {
+    const WarpMask own = bit(warp);
+    const Cycles ready_at = warp.ready_at;
+    const Port port = warp.op->port;
+    wants_[port] |= own;
+    next_ = least(next_, greatest(ready_at, issue_free_, port_free_[port]));
+    if (ready_at <= issue_free_) {
+      ready_ |= own;
+      running_ |= own;
+    } else if (ready_at - now < Cycles(kWheelSize)) {
       turn_wheel(now);
-      const unsigned place = static_cast<std::uint64_t>(warp.ready_at.count()) % kWheelSize;
-      wheel_[place] |= bit(warp);
+      const unsigned place = static_cast<std::uint64_t>(ready_at.count()) % kWheelSize;
+      wheel_[place] |= own;
       wheel_used_ |= std::uint64_t{1} << place;
-      wheel_next_ = std::min(wheel_next_, warp.ready_at);
-      running_ |= bit(warp);
+      wheel_next_ = least(wheel_next_, ready_at);
+      running_ |= own;
     } else {
-      distant_ |= bit(warp);
-      distant_next_ = std::min(distant_next_, warp.ready_at);
+      distant_ |= own;
+      distant_next_ = least(distant_next_, ready_at);
     }
   }
 
@@ -77,10 +82,10 @@ class SubCore {
       const WarpMask held = busy ? wants_[port] & ready_ : 0;
       busy_ports_ ^= (busy ? 0U : 1U) << port;
       eligible &= ~held;
-      port_opens = std::min(port_opens, held != 0 ? port_free_[port] : Cycles::never());
+      port_opens = least(port_opens, held != 0 ? port_free_[port] : Cycles::never());
     }
     if (eligible == 0) {
-      next_ = std::min({port_opens, wheel_next_, distant_next_});
+      next_ = least(port_opens, wheel_next_, distant_next_);
       return nullptr;
     }
     issue_free_ = next_ = now + Cycles(1);
@@ -93,40 +98,55 @@ class SubCore {
     running_ &= ~chosen;
     wants_[warp->op->port] &= ~chosen;
     switched_ = std::exchange(last_, chosen) != chosen;
-    if (ready_ == 0) next_ = std::max(next_, std::min(wheel_next_, distant_next_));
+    if (ready_ == 0) next_ = greatest(next_, least(wheel_next_, distant_next_));
     return warp;
   }
 
   Cycles port_free(Port port) const { return port_free_[port]; }
   /// For the instruction just picked.
-  void hold_port(Port port, Cycles until) {
+  [[gnu::always_inline]] void hold_port(Port port, Cycles until) {
     port_free_[port] = until;
     busy_ports_ |= 1U << port;
-    if ((ready_ & ~wants_[port]) == 0) next_ = std::max(issue_free_, std::min({until, wheel_next_, distant_next_}));
+    if ((ready_ & ~wants_[port]) == 0) next_ = greatest(issue_free_, least(until, wheel_next_, distant_next_));
   }
   /// Ends a hold whose end was not known.
   void reopen_port(Port port, Cycles when) {
     port_free_[port] = when;
-    next_ = std::min(next_, std::max(when, issue_free_));
+    next_ = least(next_, greatest(when, issue_free_));
   }
 
   /// Books the register banks for the instruction just picked, and returns the issue cycles that conflicts cost.
-  Cycles read_operands(const Op& op, Cycles now) {
+  [[gnu::always_inline]] Cycles read_operands(const Op& op, Cycles now) {
     if (!op.bank_pressure && banks_busy_until_ <= now) return {};
     const auto& cycles = op.bank_cycles[switched_ ? 1 : 0];
+    Cycles busy_until = banks_busy_until_;
+#pragma GCC unroll 4
     for (unsigned bank = 0; bank < kMaxRegisterBanks; ++bank) {
-      bank_free_[bank] = std::max(bank_free_[bank], now) + Cycles(cycles[bank]);
-      banks_busy_until_ = std::max(banks_busy_until_, bank_free_[bank]);
+      const Cycles free = greatest(bank_free_[bank], now) + Cycles(cycles[bank]);
+      bank_free_[bank] = free;
+      busy_until = greatest(busy_until, free);
     }
-    const Cycles lost = std::max(Cycles(0), banks_busy_until_ - kOperandSlack - issue_free_);
+    banks_busy_until_ = busy_until;
+    const Cycles lost = greatest(Cycles(0), banks_busy_until_ - kOperandSlack - issue_free_);
     issue_free_ += lost;
-    next_ = std::max(next_, issue_free_);
+    next_ = greatest(next_, issue_free_);
     return lost;
   }
 
   /// Warpgroup MMAs run in the background, one after another.
   Resource<Cycles>& tensor_core() { return tensor_core_; }
   Resource<Cycles>& special_registers() { return special_registers_; }
+
+  /// Of all but the rarely used end, where the slots are.
+  void prefetch_self() const { prefetch_bytes<offsetof(SubCore, warps_) + sizeof(warps_) / 2, kHostLine>(this); }
+  void prefetch_policy() const { prefetch_line(policy_.get()); }
+  /// Calls `visit(warp)` for those that may issue before `end` without being woken.
+  template <class Visit>
+  void for_each_running(Cycles end, Visit&& visit) const {
+    if (next_ >= end) return;
+    for (WarpMask rest = running_ | (distant_next_ < end ? distant_ : 0); rest != 0; rest &= rest - 1)
+      visit(*warps_[std::countr_zero(rest)]);
+  }
 
  private:
   static constexpr unsigned kWheelSize = 64;
@@ -150,7 +170,7 @@ class SubCore {
     for (WarpMask rest = distant_; rest != 0; rest &= rest - 1) {
       const Warp& warp = *warps_[std::countr_zero(rest)];
       if (warp.ready_at > now) {
-        distant_next_ = std::min(distant_next_, warp.ready_at);
+        distant_next_ = least(distant_next_, warp.ready_at);
         continue;
       }
       distant_ &= ~bit(warp);

@@ -5,6 +5,7 @@
 
 #include "models/sm/async_groups.hpp"
 #include "models/sm/token.hpp"
+#include "sim/engine/host_cache.hpp"
 #include "traces/model/block_trace.hpp"
 
 namespace warpline::models {
@@ -12,7 +13,7 @@ namespace warpline::models {
 struct Block;
 
 /// A resident warp: where it is in its trace, and what it waits for. What every instruction uses comes first.
-struct Warp {
+struct alignas(kHostLine) Warp {
   static constexpr std::uint32_t kNoLine = ~std::uint32_t{0};
   static constexpr std::uint64_t kNoEvent = ~std::uint64_t{0};
 
@@ -31,21 +32,27 @@ struct Warp {
   std::uint8_t sub_core = 0;
   std::uint8_t slot = 0;
   bool blocked = false;  ///< It waits for something whose time is not known, and must be woken.
+  bool has_many_tokens = false;
 
   Block* block = nullptr;
   std::span<const traces::PathRun> runs;  ///< Those after the current one.
   const traces::Access* access = nullptr;
-  std::span<const traces::WarpEvent> events;
-  Cycles started;
   Cycles last_shared_access;  ///< A barrier queues behind it.
   Token queued;               ///< Held by accesses that have not yet left the queue to L1.
   Token writes;               ///< Held by writes that are not yet acknowledged.
+  std::span<const traces::WarpEvent> events;
+  Cycles started;
   std::uint32_t cluster_phase = 0;
   bool at_warpgroup_barrier = false;
   bool relaxed = false;    ///< Its current wait for a flag has been given up.
   bool triggered = false;  ///< It has let the dependent launch start.
   bool exited = false;
   AsyncGroups groups;
+
+  void prefetch() const { prefetch_bytes<3 * kHostLine, kHostLine>(this); }
+  void prefetch_tokens() const {
+    has_many_tokens ? prefetch_bytes<3 * kHostLine>(tokens) : prefetch_bytes<kHostLine>(tokens);
+  }
 
   /// The events of the next instruction.
   std::span<const traces::WarpEvent> current_events() const {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-
 #include <string>
 #include <vector>
 
@@ -12,7 +11,8 @@
 
 namespace warpline {
 
-class WorkerTeam;
+class ThreadProjection;
+class WindowRunner;
 
 /// A part of the machine that touches only its own state, and reaches the others through a Network.
 class Partition {
@@ -49,8 +49,9 @@ class MessageCarrier {
 class Engine {
  public:
   /// With a seed, each window runs its partitions in a shuffled order, to show that it makes no difference. Nor does
-  /// the number of threads.
-  explicit Engine(Time lookahead, std::optional<std::uint64_t> shuffle_seed = {}, unsigned threads = 1);
+  /// the number of threads. A projection hears how long each partition takes, and keeps the run on one thread.
+  explicit Engine(Time lookahead, std::optional<std::uint64_t> shuffle_seed = {}, unsigned threads = 1,
+                  ThreadProjection* projection = nullptr);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
@@ -68,9 +69,6 @@ class Engine {
   std::vector<std::string> describe_waits() const;
 
  private:
-  void advance(std::size_t partition);
-  void advance_due();
-
   Time lookahead_;
   Time now_;
   std::vector<Partition*> partitions_;
@@ -78,8 +76,8 @@ class Engine {
   std::vector<MessageCarrier*> carriers_;
   std::optional<std::uint64_t> shuffle_seed_;
   unsigned threads_;
-  bool windows_are_long_ = true;
-  std::unique_ptr<WorkerTeam> team_;
+  ThreadProjection* projection_;
+  std::unique_ptr<WindowRunner> runner_;
 };
 
 }  // namespace warpline

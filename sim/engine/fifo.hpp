@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "sim/engine/host_cache.hpp"
+
 namespace warpline {
 
 /// A queue in one block of memory, which stops allocating once it has reached its working size.
@@ -19,11 +21,18 @@ class Fifo {
   const Item& front() const { return (*this)[0]; }
 
   void pop() { ++head_; }
-  void push(Item item) {
+  void clear() { head_ = tail_ = 0; }
+  [[gnu::always_inline]] void push(Item item) {
     if (size() == capacity_) [[unlikely]] {
       grow();
     }
     items_[tail_++ & mask_] = std::move(item);
+  }
+
+  /// It is fast near the front.
+  void erase(std::size_t index) {
+    for (; index > 0; --index) (*this)[index] = std::move((*this)[index - 1]);
+    pop();
   }
 
   /// Adds items whose values the caller is about to set.
@@ -49,9 +58,22 @@ class Fifo {
     sort_by_time_from(size() - 1);
   }
 
+  /// Of the first `count` items that it holds.
+  void prefetch_front(std::size_t count) const { prefetch_from(head_, std::min(count, size())); }
+  /// Of the room for the next `count`. An empty queue starts over, so that a long one does not wander through memory.
+  void prefetch_back(std::size_t count) {
+    if (empty()) clear();
+    prefetch_from(tail_, std::min(count, capacity_));
+  }
+
  private:
+  void prefetch_from(std::size_t first, std::size_t count) const {
+    constexpr std::size_t kStep = std::max<std::size_t>(kHostLine / sizeof(Item), 1);
+    for (std::size_t i = 0; i < count; i += kStep) prefetch_line(&items_[(first + i) & mask_]);
+  }
+
   [[gnu::noinline]] void grow() {
-    std::vector<Item> larger(capacity_ == 0 ? 8 : capacity_ * 2);
+    AlignedVector<Item> larger(capacity_ == 0 ? 8 : capacity_ * 2);
     for (std::size_t i = 0; i < size(); ++i) larger[i] = std::move((*this)[i]);
     tail_ = size();
     head_ = 0;
@@ -60,7 +82,7 @@ class Fifo {
     mask_ = capacity_ - 1;
   }
 
-  std::vector<Item> items_;
+  AlignedVector<Item> items_;
   std::size_t capacity_ = 0;
   std::size_t mask_ = 0;
   std::size_t head_ = 0;

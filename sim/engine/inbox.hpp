@@ -1,12 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "sim/engine/fifo.hpp"
+#include "sim/extremes.hpp"
 #include "sim/units.hpp"
 
 namespace warpline {
@@ -19,7 +22,15 @@ class Inbox {
   /// The message must not be due before the end of the window last opened.
   void add(const Message& message) {
     later_.push_back(message);
-    earliest_later_ = std::min(earliest_later_, message.time);
+    earliest_later_ = least(earliest_later_, message.time);
+  }
+
+  /// Adds a message whose other fields the caller is about to set.
+  Message& add_at(Time time) {
+    earliest_later_ = least(earliest_later_, time);
+    Message& message = later_.emplace_back();
+    message.time = time;
+    return message;
   }
 
   /// Queues the messages that are due before `end` behind those still waiting.
@@ -30,14 +41,25 @@ class Inbox {
   bool has_due() const { return !due_.empty(); }
   const Message& front() const { return due_.front(); }
   void pop() { due_.pop(); }
+  std::size_t due_count() const { return due_.size(); }
+  const Message& due(std::size_t index) const { return due_[index]; }
+  void pop_due() { due_.clear(); }
 
   /// When the first message is due, whether or not its window is open.
   Time next_time() const { return due_.empty() ? earliest_later_ : due_.front().time; }
   std::size_t size() const { return due_.size() + later_.size(); }
 
+  /// Of what opening this window will touch.
+  void prefetch(Time end) {
+    if (earliest_later_ >= end) return;
+    prefetch_items(later_, kMostPrefetched);
+    due_.prefetch_back(std::min(later_.size(), kMostPrefetched));
+  }
+
  private:
   static constexpr unsigned kMostBucketBits = 10;
   static constexpr std::size_t kFewMessages = 12;
+  static constexpr std::size_t kMostPrefetched = 32;  // From there on the host sees the pattern itself.
 
   void sort_due(Time end) {
     const std::size_t first = due_.size();
@@ -57,7 +79,7 @@ class Inbox {
       if (message.time < end) {
         take(message);
       } else {
-        earliest = std::min(earliest, message.time);
+        earliest = least(earliest, message.time);
         later_[kept++] = message;
       }
     }
@@ -75,20 +97,21 @@ class Inbox {
       return static_cast<std::size_t>((message.time - begin).count()) >> shift;
     };
 
-    places_.assign(std::size_t{1} << bits, 0);
+    std::array<std::uint32_t, std::size_t{1} << kMostBucketBits> storage;
+    const std::span places = std::span(storage).first(std::size_t{1} << bits);
+    std::ranges::fill(places, 0);
     for (const Message& message : later_) {
-      if (message.time < end) ++places_[bucket(message)];
+      if (message.time < end) ++places[bucket(message)];
     }
     auto size = static_cast<std::uint32_t>(due_.size());
-    for (std::uint32_t& place : places_) size += std::exchange(place, size);
+    for (std::uint32_t& place : places) size += std::exchange(place, size);
     due_.extend_to(size);
-    take_due(end, [&](const Message& message) { due_[places_[bucket(message)]++] = message; });
+    take_due(end, [&](const Message& message) { due_[places[bucket(message)]++] = message; });
   }
 
   Fifo<Message> due_;
   Time earliest_later_ = Time::never();
   std::vector<Message> later_;
-  std::vector<std::uint32_t> places_;
 };
 
 }  // namespace warpline

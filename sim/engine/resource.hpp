@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include "sim/extremes.hpp"
 
 namespace warpline {
 
@@ -10,7 +10,7 @@ class Resource {
  public:
   /// Takes the first free turn at or after `now`, and returns when that turn begins.
   Instant reserve(Instant now, Instant duration) {
-    const Instant start = std::max(now, free_at_);
+    const Instant start = greatest(now, free_at_);
     free_at_ = start + duration;
     return start;
   }

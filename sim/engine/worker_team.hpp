@@ -8,6 +8,9 @@
 #include <thread>
 #include <vector>
 
+#include "sim/engine/host_cache.hpp"
+#include "sim/engine/host_time.hpp"
+
 namespace warpline {
 
 /// Threads that run many short rounds of the same numbered jobs. A job goes to the same thread each round, whose cache
@@ -15,6 +18,9 @@ namespace warpline {
 /// that have begun, so a worker that the system has put aside costs little.
 class WorkerTeam {
  public:
+  /// Handing out less work than this costs more than it saves.
+  static constexpr HostTime kShortestRound = std::chrono::microseconds(10);
+
   WorkerTeam(unsigned threads, std::size_t jobs, std::function<void(std::size_t)> run_job);
   WorkerTeam(const WorkerTeam&) = delete;
   WorkerTeam& operator=(const WorkerTeam&) = delete;
@@ -24,9 +30,7 @@ class WorkerTeam {
   void run(std::span<const std::size_t> jobs);
 
  private:
-  static constexpr std::size_t kCacheLine = 64;
-
-  struct alignas(kCacheLine) Job {
+  struct alignas(kHostLine) Job {
     std::atomic<bool> offered{false};
     std::exception_ptr failure;
   };

@@ -219,5 +219,16 @@ TEST_F(RunCommand, BenchmarkReportsSpeedAndMemory) {
   EXPECT_TRUE(refused(run_warpline({"benchmark", "v100", path, "--repeat", "0"}), {"--repeat"}));
 }
 
+TEST_F(RunCommand, BenchmarkProjectsMoreThreadsFromItsOwnParts) {
+  const std::string path = trace({{}});
+  const nlohmann::json projection = json_of({"benchmark", "v100", path, "--project", "16"}).at("projection");
+  const auto seconds = [&](const std::string& part) { return projection.at(part + "_seconds").get<double>(); };
+  EXPECT_EQ(projection.at("threads"), 16);
+  EXPECT_GT(projection.at("windows"), 1);
+  EXPECT_NEAR(projection.at("speedup").get<double>(),
+              seconds("one_thread") / (seconds("serial") + seconds("parallel") + seconds("barrier")), 1e-6);
+  EXPECT_TRUE(refused(run_warpline({"benchmark", "v100", path, "--project", "0"}), {"--project"}));
+}
+
 }  // namespace
 }  // namespace warpline::testing

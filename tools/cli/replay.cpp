@@ -119,9 +119,10 @@ void show_progress(ProgressLine& line, const models::Progress& done) {
 }
 
 models::RunResult replay(const models::Machine& machine, const ReplayArguments& arguments, const WarningSink& warn,
-                         models::Observer* observer) {
+                         models::Observer* observer, ThreadProjection* projection) {
   models::RunOptions options = run_options(arguments, warn);
   options.observer = observer;
+  options.projection = projection;
   const traces::TraceReader trace = open_with_progress(arguments.trace);
   if (options.select) require_a_match(options.select, trace, arguments);
   try {

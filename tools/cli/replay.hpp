@@ -48,6 +48,6 @@ void show_progress(ProgressLine& line, const models::Progress& done);
 
 /// Opens the trace and simulates it, with progress on a terminal. Ctrl-C ends it early with a partial result.
 models::RunResult replay(const models::Machine& machine, const ReplayArguments& arguments, const WarningSink& warn,
-                         models::Observer* observer = nullptr);
+                         models::Observer* observer = nullptr, ThreadProjection* projection = nullptr);
 
 }  // namespace warpline::cli

@@ -10,6 +10,13 @@ Packet read_by(std::uint16_t sm, SectorMask sectors = kAllSectors, std::uint64_t
   return {.line = LineNumber(line), .requester = sm, .tag = static_cast<std::uint16_t>(100 + sm), .sectors = sectors};
 }
 
+/// Returns whether the request rides on another.
+bool offer(ReadMerger& merger, Packet& request) {
+  if (merger.absorb(request)) return true;
+  merger.lead(request);
+  return false;
+}
+
 std::vector<Packet> copies_of(ReadMerger& merger, const Packet& answer) {
   std::vector<Packet> copies;
   merger.share(answer, [&](const Packet& copy) { copies.push_back(copy); });
@@ -19,9 +26,9 @@ std::vector<Packet> copies_of(ReadMerger& merger, const Packet& answer) {
 TEST(ReadMerger, AnswersARiderWithItsOwnTagAndSectorsAndThenForgetsTheRead) {
   ReadMerger merger(2);
   std::array reads{read_by(4), read_by(5, 0b0010), read_by(6), read_by(7)};
-  EXPECT_FALSE(merger.absorb(reads[0]));
-  EXPECT_TRUE(merger.absorb(reads[1]));
-  EXPECT_FALSE(merger.absorb(reads[2])) << "a read has room for one rider";
+  EXPECT_FALSE(offer(merger, reads[0]));
+  EXPECT_TRUE(offer(merger, reads[1]));
+  EXPECT_FALSE(offer(merger, reads[2])) << "a read has room for one rider";
   EXPECT_TRUE(copies_of(merger, reads[2]).empty());
 
   const std::vector<Packet> copies = copies_of(merger, reads[0]);
@@ -29,15 +36,15 @@ TEST(ReadMerger, AnswersARiderWithItsOwnTagAndSectorsAndThenForgetsTheRead) {
   EXPECT_EQ(copies[0].to, 5);
   EXPECT_EQ(copies[0].tag, 105);
   EXPECT_EQ(copies[0].sectors, 0b0010);
-  EXPECT_FALSE(merger.absorb(reads[3]));
+  EXPECT_FALSE(offer(merger, reads[3]));
 }
 
 TEST(ReadMerger, TakesOnlyReadsOfTheSameLineThatAskForNothingMore) {
   const auto rides = [](Packet second, unsigned sharers = 2) {
     ReadMerger merger(sharers);
     Packet first = read_by(0, 0b0011);
-    merger.absorb(first);
-    return merger.absorb(second);
+    offer(merger, first);
+    return offer(merger, second);
   };
   Packet write = read_by(1, 0b0011);
   EXPECT_TRUE(rides(write));

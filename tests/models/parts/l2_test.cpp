@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <random>
 #include <set>
 
 #include "models/memory/l2_slice.hpp"
@@ -39,6 +40,45 @@ TEST(TagArray, HoldsAsManyConsecutiveLinesAsItsSizeWithAnyNumberOfSets) {
     }
     for (std::uint64_t line = 0; line < sets * 4; ++line) {
       ASSERT_NE(tags.peek(tags.set_of(LineNumber(line)), LineNumber(line)), tags.kNoWay) << sets;
+    }
+  }
+}
+
+TEST(TagArray, EvictsInTheOrderOfAPlainListWithAnyNumberOfWays) {
+  std::mt19937 random(3);
+  for (const unsigned ways : {1, 3, 8, 12, 16, 64}) {
+    TagArray<PinnableLine> tags(ways, ways);
+    std::vector<LineNumber> demoted;  // Both begin with the next victim.
+    std::vector<LineNumber> used;
+    for (int step = 0; step < 3000; ++step) {
+      const LineNumber line(random() % (ways * 2 + 1));
+      auto way = tags.find(0, line);
+      ASSERT_EQ(way != tags.kNoWay, std::erase(used, line) + std::erase(demoted, line) == 1) << ways << " ways";
+      const bool rarely = random() % 4 == 0;
+      if (way != tags.kNoWay) {
+        rarely ? tags.drop(way) : used.push_back(line);
+        continue;
+      }
+      way = tags.victim(0);
+      if (demoted.size() + used.size() == ways) {
+        std::vector<LineNumber>& first = demoted.empty() ? used : demoted;
+        ASSERT_EQ(tags.tag(way), first.front()) << ways << " ways";
+        first.erase(first.begin());
+      }
+      tags.replace(way, line);
+      if (rarely) tags.demote(way);
+      (rarely ? demoted : used).push_back(line);
+    }
+  }
+}
+
+TEST(Interleave, DividesExactlyUpToTheLargestUnit) {
+  std::mt19937_64 random(4);
+  for (const std::uint64_t count : {1, 2, 3, 40, 64, 320, 1'000'003}) {
+    for (unsigned shift = 0; shift < 64; ++shift) {
+      const std::uint64_t multiple = (random() >> shift) / count * count;
+      for (const std::uint64_t unit : {multiple, multiple - 1, ~std::uint64_t{0} >> shift})
+        ASSERT_EQ(Interleave(count).place(unit).round, unit / count) << unit << " by " << count;
     }
   }
 }
@@ -103,7 +143,7 @@ Packet far(Packet packet) {
 struct SliceBench : Backing {
   explicit SliceBench(const Settings& settings = {}) : machine(test_machine(settings)) {}
 
-  bool access(LineNumber, DramRequest request) override {
+  bool access(LineNumber, const DramRequest& request) override {
     dram.push_back(request);
     return has_room;
   }
@@ -113,7 +153,8 @@ struct SliceBench : Backing {
     for (const Packet& packet : packets) slice.receive(packet);
     for (slice.open_window(microseconds(1000)); slice.next_time() < Time::never();) slice.step();
     std::vector<Packet> sent;
-    outbox.drain(Time(), [&](PartitionId, auto some) { sent.insert(sent.end(), some.begin(), some.end()); });
+    outbox.drain(Time(),
+                 [&](const Batch<Packet>& batch) { std::ranges::copy(batch.messages, std::back_inserter(sent)); });
     return sent;
   }
   std::vector<Packet> fill(const DramRequest& read, std::int64_t ns) {

@@ -87,9 +87,9 @@ struct SchedulerBench {
     Numbers sms;
     while (scheduler.next_time() < Time::never()) {
       scheduler.step();
-      outbox.drain(Time(), [&](PartitionId, std::span<Dispatch> dispatches) {
-        for (const Dispatch& dispatch : dispatches) sms.push_back(std::get<StartBlock>(dispatch.what).sm);
-        last_arrival = dispatches.back().time;
+      outbox.drain(Time(), [&](const Batch<Dispatch>& batch) {
+        for (const Dispatch& dispatch : batch.messages) sms.push_back(std::get<StartBlock>(dispatch.what).sm);
+        last_arrival = batch.messages.back().time;
       });
     }
     return sms;

@@ -85,7 +85,7 @@ struct L1Bench : SmBench {
   Outcome write(std::uint64_t line, WordMask words) { return ask({LineNumber(line), words, 0, Operation::kWrite}); }
   std::vector<L1Cache::Requester> answer(const Packet& packet) {
     std::vector<L1Cache::Requester> served;
-    l1.answer(packet, [&](L1Cache::Requester id) { served.push_back(id); });
+    l1.answer(Answer::in(packet), [&](L1Cache::Requester id) { served.push_back(id); });
     return served;
   }
 
@@ -178,7 +178,7 @@ TEST(LoadStoreUnit, LooksUpALineACycleAndLandsWithTheLastAnswer) {
   for (int i = 0; i < 3; ++i) {
     EXPECT_EQ(sent[i].time, nanoseconds(101 + i));
     EXPECT_TRUE(bench.landings.empty());
-    bench.unit.answer(sent[i], Cycles(300 + 10 * i));
+    bench.unit.answer(Answer::in(sent[i]), Cycles(300 + 10 * i));
   }
   bench.load(0, 400);
   bench.run();
@@ -192,7 +192,7 @@ TEST(LoadStoreUnit, FillsItsQueueWhileItHasNoCredit) {
   bench.load(0, 100);
   bench.run();
   EXPECT_TRUE(bench.unit.global_queue_full(0));
-  bench.unit.answer(bench.sent().at(0), Cycles(300));
+  bench.unit.answer(Answer::in(bench.sent().at(0)), Cycles(300));
   bench.run();
   EXPECT_EQ(bench.sent().at(0).time, nanoseconds(300));
   EXPECT_FALSE(bench.unit.global_queue_full(0));
@@ -225,7 +225,7 @@ TEST(BulkCopyEngine, CutsEveryRowOfABoxIntoLinesAndEndsWithTheLastAnswer) {
     EXPECT_EQ(sent[i].time, nanoseconds(100 + 1 + i));
     EXPECT_EQ(sent[i].sectors, i % 2 == 0 ? 0b1000 : 0b0001);
     lines.emplace(sent[i].to, sent[i].line);
-    bench.engine.answer(sent[i], Cycles(1000 + i));
+    bench.engine.answer(Answer::in(sent[i]), Cycles(1000 + i));
   }
   EXPECT_EQ(lines.size(), sent.size());
   EXPECT_EQ(bench.done, CycleList{Cycles(1000 + 119)});
@@ -239,7 +239,7 @@ TEST(BulkCopyEngine, KeepsToItsIntervalItsQueueAndItsCredits) {
   const std::vector<Packet> sent = bench.run();
   ASSERT_EQ(sent.size(), 2U);
   EXPECT_EQ(sent[1].time - sent[0].time, nanoseconds(32));
-  bench.engine.answer(sent[0], Cycles(500));
+  bench.engine.answer(Answer::in(sent[0]), Cycles(500));
   EXPECT_EQ(bench.run().at(0).time, nanoseconds(500));
 }
 

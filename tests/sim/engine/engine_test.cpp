@@ -12,6 +12,7 @@
 #include "sim/engine/network.hpp"
 #include "sim/engine/pool.hpp"
 #include "sim/engine/resource.hpp"
+#include "sim/engine/thread_projection.hpp"
 #include "sim/engine/worker_team.hpp"
 
 namespace warpline {
@@ -64,6 +65,25 @@ TEST(Fifo, InsertsBehindItemsOfTheSameTime) {
   Fifo<Note> fifo;
   for (const Note note : {Note{Time(5), 1}, {Time(9), 3}, {Time(5), 2}, {Time(1), 0}}) fifo.insert_by_time(note);
   for (int place = 0; place < 4; ++place) EXPECT_EQ(fifo[place].number, place);
+}
+
+TEST(Fifo, ErasesOneItemAndKeepsTheOrderOfTheRest) {
+  Fifo<int> fifo;
+  for (const int number : {0, 1, 9, 2}) fifo.push(number);
+  fifo.erase(2);
+  ASSERT_EQ(fifo.size(), 3U);
+  for (int place = 0; place < 3; ++place) EXPECT_EQ(fifo[place], place);
+}
+
+TEST(RunInStages, TakesEachNumberThroughEachStageWithTheFirstAhead) {
+  std::string log;
+  run_in_stages<2>(
+      3, [&](std::size_t i) { log += "abc"[i]; }, [&](std::size_t i) { log += "ABC"[i]; });
+  EXPECT_EQ(log, "abcABC");
+  log.clear();
+  run_in_stages<1>(
+      3, [&](std::size_t i) { log += "abc"[i]; }, [&](std::size_t i) { log += "ABC"[i]; });
+  EXPECT_EQ(log, "abAcBC");
 }
 
 TEST(Inbox, HoldsAMessageUntilItsWindowOpens) {
@@ -222,6 +242,20 @@ TEST(Engine, GivesTheSameResultOnAnyNumberOfThreads) {
   EXPECT_TRUE(logs(3) == alone);
 }
 
+TEST(Mailbox, WakesItsOwnerForTheFirstMessageAndKeepsTheOrderOfWindowsAndSenders) {
+  Relays relays({2, 2, 0}, Time(100));
+  Mailbox<Note> mailbox(relays.all[2]);
+  relays.network.connect(2, mailbox);
+  relays.all[1].give({Time(0), 1});
+  relays.all[1].give({Time(20), 3});
+  relays.all[0].give({Time(25), 2});
+  EXPECT_EQ(relays.run(), 3);
+  EXPECT_EQ(relays.engine.now(), Time(100 + 10));
+  std::vector<Note> notes;
+  for (int twice = 0; twice < 2; ++twice) mailbox.collect([&](const Note& note) { notes.push_back(note); });
+  EXPECT_TRUE((notes == std::vector<Note>{{Time(100), 0}, {Time(125), 1}, {Time(120), 2}}));
+}
+
 TEST(Engine, RefusesAMessageFasterThanTheLookahead) {
   Relays relays({1, 0}, Time(9));
   relays.all[0].give({Time(), 1});
@@ -245,6 +279,31 @@ TEST(WorkerTeam, RunsJobsAtOnceAndPassesOnTheFailureOfTheFirstListed) {
     if (job == 2) throw SimulationError("listed first");
   });
   EXPECT_THROW(team.run(std::vector<std::size_t>{0, 2, 1}), SimulationError);
+}
+
+constexpr HostTime kMillisecond = std::chrono::milliseconds(1);
+
+/// Of one window whose partitions take so many milliseconds.
+ThreadProjection::Estimate projected(unsigned threads, const std::vector<int>& times, HostTime whole_run = {}) {
+  std::vector<ThreadProjection::Job> jobs;
+  for (const int time : times) jobs.push_back({jobs.size(), kMillisecond * time});
+  ThreadProjection projection(threads);
+  projection.add_window(jobs);
+  return projection.estimate(whole_run);
+}
+
+TEST(ThreadProjection, WaitsForTheSlowestThreadOnceTheOthersHaveTakenItsWork) {
+  EXPECT_EQ(projected(16, {3, 7, 2}).parallel, kMillisecond * 7);
+  EXPECT_EQ(projected(2, {1, 2, 3, 2}).parallel, kMillisecond * 4);
+  EXPECT_EQ(projected(2, {9, 1, 3, 1, 3}).parallel, kMillisecond * 9);
+  EXPECT_EQ(projected(1, {3, 7, 2}).speedup(), 1);
+}
+
+TEST(ThreadProjection, CountsWhatLiesOutsideThePartitionsAsSerialAndAddsABarrier) {
+  const ThreadProjection::Estimate estimate = projected(4, {2, 2, 2, 2}, kMillisecond * 9);
+  EXPECT_EQ(estimate.serial, kMillisecond);
+  EXPECT_EQ(estimate.total(), kMillisecond * 3 + ThreadProjection::kBarrier);
+  EXPECT_NEAR(estimate.speedup(), 3, 0.01);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <fstream>
 #include <numeric>
 
 #include "tests/support/temp_dir.hpp"
@@ -143,6 +144,33 @@ TEST_F(WltRoundTrip, GathersStayNearTheirEntropyAndReadInAnyOrder) {
   std::ranges::shuffle(order, random);
   BlockReader blocks = TraceReader(path).blocks(0);
   for (const std::size_t ordinal : order) ASSERT_TRUE(blocks.read(ordinal) == body.blocks[ordinal]);
+}
+
+std::int64_t bytes_read_by_this_process() {
+  std::string name;
+  std::int64_t count = 0;
+  std::ifstream("/proc/self/io") >> name >> count;
+  return count;
+}
+
+TEST_F(WltRoundTrip, ReadingOneKernelLeavesTheOthersUnread) {
+  constexpr KernelId kKernels = 20;
+  std::mt19937 random(2);
+  std::vector<KernelWithBlocks> bodies;
+  TraceWriter writer(path);
+  while (bodies.size() < kKernels) {
+    bodies.push_back(loop_kernel(4, 8, [&](auto...) { return TraceAddress(random() % (1 << 24) * 4); }));
+    add_kernel(writer, bodies.back());
+  }
+  writer.finish({});
+
+  const std::int64_t before = bytes_read_by_this_process();
+  if (before == 0) GTEST_SKIP() << "this system does not count the bytes read";
+  const TraceReader reader(path);
+  expect_kernel(reader, 7, bodies[7]);
+  const std::int64_t read = bytes_read_by_this_process() - before;
+  EXPECT_GT(read, reader.file_size().count() / kKernels / 2);
+  EXPECT_LT(read, reader.file_size().count() / kKernels * 3 / 2);
 }
 
 TEST_F(WltRoundTrip, AnUnfinishedWriterLeavesTheEarlierFile) {

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "sim/engine/thread_projection.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/installation.hpp"
 #include "tools/cli/replay.hpp"
@@ -17,6 +18,7 @@ namespace {
 struct BenchmarkOptions {
   ReplayArguments replay;
   unsigned repeat = 1;
+  std::optional<unsigned> projected_threads;
 };
 
 struct TimedRun {
@@ -27,6 +29,12 @@ struct TimedRun {
   double cpu_seconds = 0;
 
   double rate() const { return static_cast<double>(warp_instructions) / wall_seconds; }
+};
+
+struct Projected {
+  unsigned threads;
+  std::uint64_t windows;
+  ThreadProjection::Estimate estimate;
 };
 
 /// Times all that `warpline run` does before it reports: loading the machine, opening the trace and simulating.
@@ -51,18 +59,48 @@ Bytes peak_resident_memory() {
   throw std::runtime_error("/proc/self/status does not give the peak memory");
 }
 
-void print_benchmark(const TimedRun& run, Bytes peak_memory) {
+/// From a run of its own, since timing each partition slows it.
+std::optional<Projected> project(const ReplayArguments& arguments, unsigned threads, const WarningSink& warn) {
+  ThreadProjection projection(threads);
+  const HostTime start = thread_cpu_time();
+  if (replay(load_machine(arguments.machine, arguments.overrides), arguments, warn, nullptr, &projection).partial)
+    return std::nullopt;
+  return Projected{threads, projection.windows(), projection.estimate(thread_cpu_time() - start)};
+}
+
+double in_seconds(HostTime time) { return std::chrono::duration<double>(time).count(); }
+
+Json projection_json(const Projected& projected) {
+  const ThreadProjection::Estimate& estimate = projected.estimate;
+  return {{"threads", projected.threads},
+          {"windows", projected.windows},
+          {"one_thread_seconds", in_seconds(estimate.one_thread)},
+          {"serial_seconds", in_seconds(estimate.serial)},
+          {"parallel_seconds", in_seconds(estimate.parallel)},
+          {"barrier_seconds", in_seconds(estimate.barriers)},
+          {"speedup", estimate.speedup()}};
+}
+
+void print_benchmark(const TimedRun& run, Bytes peak_memory, const std::optional<Projected>& projected) {
   Table table({{"", Table::kLeft}, {"", Table::kLeft}});
   table.add_row({"Warp instructions", format_count(run.warp_instructions)});
   table.add_row({"Simulated time", format_time(run.simulated)});
   table.add_row({"Host time", fmt::format("{:.3f} s ({:.3f} s of CPU)", run.wall_seconds, run.cpu_seconds)});
   table.add_row({"Warp instructions per second", format_count(static_cast<std::uint64_t>(run.rate()))});
   table.add_row({"Peak memory", format_size(peak_memory)});
+  if (projected) {
+    const ThreadProjection::Estimate& estimate = projected->estimate;
+    table.add_row({fmt::format("Projected for {} threads", projected->threads),
+                   fmt::format("{:.1f} times one thread ({:.3f} s serial, {:.3f} s parallel, {:.3f} s at barriers)",
+                               estimate.speedup(), in_seconds(estimate.serial), in_seconds(estimate.parallel),
+                               in_seconds(estimate.barriers))});
+  }
   table.print();
 }
 
 ExitCode benchmark_trace(const BenchmarkOptions& options) {
   if (options.repeat == 0) throw InputError("--repeat: must be at least 1");
+  if (options.projected_threads == 0U) throw InputError("--project: must be at least 1");
   const JsonOutput json = open_json_output(options.replay);
   const WarningSink warn = console_warnings();
   std::vector<TimedRun> runs;
@@ -73,19 +111,26 @@ ExitCode benchmark_trace(const BenchmarkOptions& options) {
   const Bytes peak_memory = peak_resident_memory();
   std::ranges::sort(runs, {}, &TimedRun::wall_seconds);
   const TimedRun& median = runs[runs.size() / 2];
+  std::optional<Projected> projected;
+  if (options.projected_threads) {
+    projected = project(options.replay, *options.projected_threads, warn);
+    if (!projected) return kInterrupted;
+  }
 
-  json.write({{"schema", "warpline.benchmark/1"},
-              {"version", version()},
-              {"machine", options.replay.machine},
-              {"trace", options.replay.trace.string()},
-              {"runs", runs.size()},
-              {"warp_instructions", median.warp_instructions},
-              {"time_ns", to_nanoseconds(median.simulated)},
-              {"wall_seconds", median.wall_seconds},
-              {"cpu_seconds", median.cpu_seconds},
-              {"warp_instructions_per_second", median.rate()},
-              {"peak_memory_bytes", peak_memory.count()}});
-  if (!json.takes_stdout()) print_benchmark(median, peak_memory);
+  Json result({{"schema", "warpline.benchmark/1"},
+                                 {"version", version()},
+                                 {"machine", options.replay.machine},
+                                 {"trace", options.replay.trace.string()},
+                                 {"runs", runs.size()},
+                                 {"warp_instructions", median.warp_instructions},
+                                 {"time_ns", to_nanoseconds(median.simulated)},
+                                 {"wall_seconds", median.wall_seconds},
+                                 {"cpu_seconds", median.cpu_seconds},
+                                 {"warp_instructions_per_second", median.rate()},
+                                 {"peak_memory_bytes", peak_memory.count()}});
+  if (projected) result["projection"] = projection_json(*projected);
+  json.write(result);
+  if (!json.takes_stdout()) print_benchmark(median, peak_memory, projected);
   return kSuccess;
 }
 
@@ -96,6 +141,8 @@ void register_benchmark(CommandLine& command_line) {
   BenchmarkOptions& options = command.runs(benchmark_trace);
   add_replay_arguments(command, options.replay);
   command.option("--repeat", "N", options.repeat, "Run N times and report the median run (default 1)");
+  command.option("--project", "N", options.projected_threads,
+                 "Also time each partition, and project the speed on N threads with a core each");
   command.example("warpline benchmark v100 app.wlt --repeat 5", "Prints warp instructions per second and peak memory.");
 }
 
