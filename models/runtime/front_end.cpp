@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace warpline::models {
+namespace {
+
+bool stays_on_device(const traces::Command& command) {
+  const auto* copy = std::get_if<traces::Copy>(&command.what);
+  return copy != nullptr ? copy->direction == traces::Copy::Direction::kDeviceToDevice
+                         : std::holds_alternative<traces::Memset>(command.what);
+}
+
+}  // namespace
 
 std::deque<Tenant> load_tenants(const Machine& machine, const Workload& workload, const RunOptions& options) {
   std::deque<Tenant> tenants;
@@ -186,6 +195,9 @@ void FrontEnd::start(WorkRef work, Time now) {
   if (tenant.uses_gpu(work.id)) tenant.ledger().add(Activity::kCopy, 1, now);
   if (std::holds_alternative<traces::Collective>(tenant.command(work.id).what)) return offer_collective(work, now);
   if (const auto ends = tenant.devices().peer_copy(work.id)) return start_peer_copy(work, *ends, now);
+  // A context has not run dry while it fills or copies the GPU's memory between two kernels.
+  tenant.state(work.id).holds_turn = stays_on_device(tenant.command(work.id)) && has_gpu(work);
+  if (tenant.state(work.id).holds_turn) count_kernels(work, 1, now);
   const Observer::Transfer transfer = copies_.run(tenant.command(work.id), seat_of(work).instance, now);
   if (tenant.uses_gpu(work.id)) observer_.transfer_booked({work.tenant, work.id}, transfer);
   schedule(Event::Kind::kEnd, work, transfer.end);
@@ -199,6 +211,7 @@ void FrontEnd::end(WorkRef work, Time now) {
     tenant.ledger().add(Activity::kLaunch, -1, now);
   }
   if (moves_data(command)) tenant.ledger().add(Activity::kCopy, -1, now);
+  if (tenant.state(work.id).holds_turn) count_kernels(work, -1, now);
   if (auto ranges = CopyEngines::ranges_touched(command, tenant.address_space(work.id));
       !ranges.empty() && !cold_ && !tenant.devices().peer_copy(work.id)) {
     const AddressMap memory = topology_.address_map(workload_.instances[seat_of(work).instance].slices);

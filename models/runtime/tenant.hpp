@@ -37,6 +37,7 @@ class Tenant {
     bool issued = false;
     bool on_gpu = false;
     bool held_by_queue = false;
+    bool holds_turn = false;  ///< A copy that counts as a kernel for time-slicing.
     bool triggered = false;  ///< It has let its programmatic successors start.
     bool ended = false;
   };

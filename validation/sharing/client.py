@@ -31,7 +31,7 @@ def run_tenant(library: ctypes.CDLL, tenant: Tenant, green_context: int | None, 
     if tenant.workload not in PYTORCH:
         library.run_cuda_tenant(tenant.workload.encode(), ctypes.c_bool(tenant.by_graph), ctypes.byref(client))
         return
-    import torch_tenants  # noqa: PLC0415 (It takes seconds, which the other tenants can spare.)
+    import torch_tenants  # It takes seconds, which the other tenants can spare.
 
     step = torch_tenants.prepare(tenant.workload, client.stream)
     step()  # An error inside a callback would only be printed.

@@ -7,7 +7,6 @@ docs/sharing-accuracy.md gives the results.
 """
 
 import json
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
@@ -18,7 +17,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from study import ROOT, heading, row, run_studies
+from study import ROOT, heading, json_of, row, run_studies
 
 SHARING = ROOT / "validation" / "sharing"
 sys.path.append(str(SHARING))
@@ -87,12 +86,10 @@ def simulate(program: Path, experiment: Experiment) -> list[Figures]:
         scenario = {"machine": "h100", "sharing": experiment.sharing, "baseline": False, "tenants": tenants}
         json.dump(scenario, file, ensure_ascii=False)
         file.flush()
-        done = subprocess.run([program, "run", file.name, "--sample", "--json", "-"], capture_output=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"{experiment.name}: {done.stderr.decode()}")
+        result = json_of(program, "run", file.name, "--sample")
     return [
         Figures(each["latency_ns"]["p50"], each["latency_ns"]["p99"], each["latency_cv"], each["throughput_per_second"])
-        for each in json.loads(done.stdout)["tenants"]
+        for each in result["tenants"]
     ]
 
 

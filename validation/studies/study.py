@@ -1,13 +1,25 @@
-"""What the studies share: their command line and their tables."""
+"""What the studies share: their command line, their tables and their calls of Warpline."""
 
 import argparse
+import json
+import subprocess
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 
 Simulator = TypeVar("Simulator")
+
+
+def json_of(*command: str | Path) -> dict[str, Any]:
+    """Runs a command of Warpline, and ends the study with its message if it fails."""
+    done = subprocess.run([*command, "--json", "-"], capture_output=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.stderr.decode())
+    result: dict[str, Any] = json.loads(done.stdout)
+    return result
 
 
 def heading(*columns: str) -> None:

@@ -5,25 +5,13 @@ It fails if the total time in kernels is over 10% off. docs/performance.md gives
 """
 
 import argparse
-import json
-import subprocess
 import sys
 import time
-from pathlib import Path
 from statistics import fmean
-from typing import Any
 
-from study import ROOT, heading, parse_arguments, row
+from study import ROOT, heading, json_of, parse_arguments, row
 
 TRACE = ROOT / "validation" / "transformer" / "llama.wlt"
-
-
-def json_of(*command: str | Path) -> dict[str, Any]:
-    done = subprocess.run([*command, "--json", "-"], capture_output=True, check=False)
-    if done.returncode != 0:
-        sys.exit(done.stderr.decode())
-    result: dict[str, Any] = json.loads(done.stdout)
-    return result
 
 
 def main() -> int:

@@ -41,6 +41,12 @@ TEST_F(Mechanism, TimeSlicingKeepsTheGpuBetweenQueuedKernels) {
   EXPECT_EQ(result.run.kernels[3].start, result.tenants[0].finish + microseconds(1 + 5));
 }
 
+TEST_F(Mechanism, TimeSlicingKeepsTheGpuThroughAMemset) {
+  const traces::Memset fill{.destination = TestTrace::kBuffer, .size = kibibytes(64)};
+  trace("a", TestTrace().launch(napping(10)).add({fill}).again()).trace("b", TestTrace().launch(napping(10)));
+  EXPECT_EQ(spent_us(run_pair("time-slice").tenants[0], Activity::kSwitchedOut), 0);
+}
+
 TEST_F(Mechanism, AnMpsLimitCapsItsTenantAndReservesNothing) {
   trace("a", TestTrace().launch(napping(100, 8, true))).trace("b", TestTrace().launch(napping(10, 1, true)));
   const ScenarioResult open = run_pair("mps", {"tenants.b.sms=2"});
