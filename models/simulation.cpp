@@ -16,7 +16,16 @@ namespace {
 constexpr unsigned kWindowsPerProgressReport = 16;
 // A launch that executes nothing for so long is taken to be stuck.
 constexpr Time kStuckAfter = microseconds(10);
+// Two looks may lie on either side of another context's time slice, with next to no time of its own between them.
+constexpr unsigned kLooksAtAStuckLaunch = 3;
 constexpr std::size_t kMostWaitsShown = 12;
+
+/// A launch that could get stuck, and how many looks have found it at the same count of instructions.
+struct Watched {
+  std::uint64_t sequence = 0;
+  std::int64_t executed = 0;
+  unsigned looks = 0;
+};
 
 void check_conservation(const KernelResult& kernel, const traces::KernelTotals& expected) {
   const auto require = [&](std::string_view what, std::int64_t got, std::int64_t wanted) {
@@ -183,14 +192,12 @@ class Simulation {
   // Returns whether any launch that could get stuck is still moving.
   bool relax_stuck_launches() {
     bool moving = false;
-    std::map<std::uint64_t, std::int64_t> executed;
     for (const auto [slot, sequence] : front_end_.oversized_launches()) {
-      const std::int64_t count = executed[sequence] = system_.peek(slot)[Counter::kThreadInstructions];
-      const auto before = watched_.find(sequence);
-      if (before == watched_.end() || before->second != count || system_.relax_flag_waits(engine_.now(), slot))
-        moving = true;
+      const std::int64_t executed = system_.peek(slot)[Counter::kThreadInstructions];
+      Watched& seen = watched_[slot];
+      if (seen.sequence != sequence || seen.executed != executed) seen = {sequence, executed};
+      if (++seen.looks < kLooksAtAStuckLaunch || system_.relax_flag_waits(engine_.now(), slot)) moving = true;
     }
-    watched_ = std::move(executed);
     return moving;
   }
 
@@ -247,7 +254,7 @@ class Simulation {
   RunResult result_;
   std::vector<TransferResult> transfers_;
   Time next_watch_ = Time::never();
-  std::map<std::uint64_t, std::int64_t> watched_;  // Instructions so far, by the launch's sequence number.
+  std::map<LaunchSlot, Watched> watched_;
 };
 
 }  // namespace

@@ -21,6 +21,22 @@ TEST_F(Mechanism, ExclusiveRunsWholeRepetitionsInOrderOfArrival) {
   EXPECT_NEAR(result.system_throughput.value_or(0), 1, 0.01);
 }
 
+TEST_F(Mechanism, AStuckWaitIsGivenUpBesideAnEndlessTenantHoweverShortTheSlices) {
+  const auto grid_barrier = [](WarpScript& warp) {
+    warp << Sass("RED.E.ADD").at(global(0)).only(1)
+         << Sass("LDG.E.STRONG.GPU").at(global(0, 0)).does(traces::FlagWait{traces::TraceAddress(0), 6});
+  };
+  trace("a", TestTrace().launch(
+                 {.blocks = 6, .shared = kibibytes(64), .flags = {traces::TraceAddress(0)}, .body = grid_barrier}));
+  trace("b", TestTrace().launch(napping(100)));
+  const Settings settings{"tenants.b.repeat=forever", "baseline=false", "contexts.time_slice=9us",
+                          "contexts.switch_latency=20ns", "contexts.preemption_latency=2us"};
+  const RunResult result =
+      run_pair("time-slice", settings, {.progress = [](const Progress& done) { return done.kernels < 50; }}).run;
+  EXPECT_FALSE(result.partial);
+  EXPECT_EQ(result.counters[Counter::kRelaxedWaits], 4);
+}
+
 TEST_F(Mechanism, TimeSlicingPreemptsAtTheEndOfASliceAndResumesWhereItStopped) {
   trace("a", TestTrace().launch(napping(250, 4, true))).trace("b", TestTrace().launch(napping(10, 4, true)));
   const ScenarioResult result = run_pair("time-slice", {"tenants.b.start=30us"});
