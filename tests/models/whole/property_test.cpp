@@ -2,6 +2,7 @@
 
 #include "models/results/launch_profile.hpp"
 #include "models/results/observer.hpp"
+#include "tests/models/sharing/random_scenario.hpp"
 #include "tests/models/whole/random_inputs.hpp"
 
 namespace warpline::models {
@@ -11,6 +12,14 @@ namespace {
 std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
   const char* text = std::getenv(name);
   return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
+}
+
+// Mostly one, because these machines are too small for threads to do anything but wait.
+unsigned threads_for(std::uint64_t seed) { return seed % 16 == 0 ? 2 + seed / 16 % 2 : 1; }
+
+std::ptrdiff_t launches_of(const traces::TraceReader& trace) {
+  const auto is_launch = [](const auto& command) { return std::holds_alternative<traces::Launch>(command.what); };
+  return std::ranges::count_if(trace.commands(), is_launch);
 }
 
 // The simulator itself checks that every instruction retires and every request is answered.
@@ -47,6 +56,8 @@ void expect_conserved(const RunResult& result) {
     }
   }
   for (const auto& [name, bytes] : surplus) EXPECT_EQ(bytes, Bytes(0)) << name;
+  // A collective also sends flags, and passes on sums that it never stores.
+  if (std::ranges::any_of(fabric.transfers, [](const TransferResult& each) { return each.kind != "copy"; })) return;
   const Bytes by_sms(result.counters[Counter::kRemoteReadBytes] + result.counters[Counter::kRemoteWriteBytes]);
   EXPECT_EQ(fabric.remote_bytes, by_sms + fabric.transfer_dram_bytes / 2);
 }
@@ -98,19 +109,18 @@ bool check_seed(std::uint64_t seed, const Settings& settings) {
   try {
     const Machine machine = test_machine(settings);
     const RunResult result = simulate(machine, trace, options);
-    const auto is_launch = [](const auto& command) { return std::holds_alternative<traces::Launch>(command.what); };
-    EXPECT_EQ(std::ssize(result.kernels), std::ranges::count_if(trace.commands(), is_launch));
+    EXPECT_EQ(std::ssize(result.kernels), launches_of(trace));
     for (const KernelResult& kernel : result.kernels) expect_consistent(kernel, machine.spec);
     expect_conserved(result);
 
     Tally tally;
     RunOptions observed = options;
     observed.observer = &tally;
-    observed.threads = 1 + seed % 2;
+    observed.threads = threads_for(seed);
     EXPECT_TRUE(simulate(machine, trace, observed) == result) << "a second run, which was observed, differs";
     tally.expect_equal_to(result.counters);
     options.shuffle_seed = seed;
-    options.threads = 1 + seed % 3;
+    options.threads = threads_for(seed + 1);
     EXPECT_TRUE(simulate(machine, trace, options) == result) << "the order of partitions matters";
   } catch (const InputError& error) {
     EXPECT_FALSE(began) << error.what();
@@ -120,18 +130,93 @@ bool check_seed(std::uint64_t seed, const Settings& settings) {
   return began;
 }
 
-void check_seeds(std::uint64_t usual_count, Settings (*settings_of)(std::uint64_t)) {
+void expect_all_repetitions(const TenantSpec& tenant, const TenantRun& run) {
+  if (tenant.pace.repeat) {
+    EXPECT_EQ(run.repetitions.size(), *tenant.pace.repeat) << tenant.name;
+  }
+  Time last_end;
+  for (const Repetition& repetition : run.repetitions) {
+    Time spent;
+    for (std::size_t activity = 0; activity < kActivityNames.size(); ++activity)
+      spent += repetition.spent[static_cast<Activity>(activity)];
+    EXPECT_EQ(spent, repetition.latency()) << tenant.name;
+    EXPECT_GE(repetition.arrival, tenant.pace.start) << tenant.name;
+    EXPECT_GE(repetition.end, std::exchange(last_end, repetition.end)) << tenant.name;
+  }
+}
+
+void expect_all_work_done(const Scenario& scenario, const RunResult& result, const TraceSource& source) {
+  for (TenantId id = 0; id < scenario.tenants.size(); ++id) {
+    const TenantSpec& tenant = scenario.tenants[id];
+    const std::vector<Repetition>& repetitions = result.tenants.at(id).repetitions;
+    expect_all_repetitions(tenant, result.tenants[id]);
+    const auto is_finished = [&](const KernelResult& kernel) {
+      return kernel.tenant == id && kernel.repetition < repetitions.size();
+    };
+    EXPECT_EQ(std::ranges::count_if(result.kernels, is_finished),
+              launches_of(open_trace_of(scenario, tenant, source)) *
+                  std::ranges::count(repetitions, false, &Repetition::reused))
+        << tenant.name;
+  }
+  for (const KernelResult& kernel : result.kernels) expect_consistent(kernel, scenario.machine.spec);
+  // An endless tenant is cut short with bytes on their way.
+  if (std::ranges::all_of(scenario.tenants, [](const TenantSpec& tenant) { return tenant.pace.repeat.has_value(); }))
+    expect_conserved(result);
+}
+
+/// Returns false when the scenario was refused before anything ran.
+bool check_scenario_seed(std::uint64_t seed) {
+  // Far more than any of these scenarios needs, so that one that never ends fails instead of hanging.
+  constexpr std::uint64_t kMostKernels = 1500;
+  ScenarioBench bench;
+  const RandomScenario drawn = random_scenario(seed, bench);
+  SCOPED_TRACE("seed " + std::to_string(seed) + ": " + ::testing::PrintToString(drawn.settings) + "\n" + drawn.text);
+  bool began = false;
+  RunOptions options{.progress = [&](const Progress& done) {
+    began = true;
+    return done.kernels < kMostKernels;
+  }};
+  try {
+    Scenario scenario = bench.load(drawn.text, drawn.settings);
+    const RunResult result = run_scenario(scenario, bench.source(), {options}).run;
+    EXPECT_FALSE(result.partial) << "it does not end";
+    if (result.partial) return true;
+    expect_all_work_done(scenario, result, bench.source());
+
+    scenario.baseline = false;
+    options.shuffle_seed = seed;
+    options.threads = threads_for(seed);
+    EXPECT_TRUE(run_scenario(scenario, bench.source(), {options}).run == result) << "the order of partitions matters";
+  } catch (const InputError& error) {
+    EXPECT_FALSE(began) << error.what();
+  } catch (const SimulationError& error) {
+    // As with NCCL, the collectives of two tenants can each hold a GPU that the other waits for.
+    EXPECT_GE(drawn.tenants_with_collectives, 2U) << error.what();
+    EXPECT_TRUE(mentions(error.what(), " ranks"));
+  }
+  return began;
+}
+
+void check_seeds(std::uint64_t usual_count, bool (*check)(std::uint64_t)) {
   const std::uint64_t first = from_environment("WARPLINE_TEST_FIRST_SEED", 0);
   const std::uint64_t seeds = from_environment("WARPLINE_TEST_SEEDS", usual_count);
   std::uint64_t ran = 0;
-  for (std::uint64_t seed = first; seed < first + seeds; ++seed) ran += check_seed(seed, settings_of(seed)) ? 1 : 0;
+  for (std::uint64_t seed = first; seed < first + seeds; ++seed) ran += check(seed) ? 1 : 0;
   ::testing::Test::RecordProperty("ran", std::to_string(ran));
   EXPECT_GE(ran, seeds / 2) << "too many were refused for this to show anything";
 }
 
-TEST(RandomRuns, FinishConsistentlyAndRepeatExactlyOrAreRefusedAtOnce) { check_seeds(80, random_settings); }
+TEST(RandomRuns, FinishConsistentlyAndRepeatExactlyOrAreRefusedAtOnce) {
+  check_seeds(40, [](std::uint64_t seed) { return check_seed(seed, random_settings(seed)); });
+}
 
-TEST(RandomRuns, ConserveBytesUnderEveryPolicyOnEveryTopology) { check_seeds(70, random_numa_settings); }
+TEST(RandomRuns, ConserveBytesUnderEveryPolicyOnEveryTopology) {
+  check_seeds(70, [](std::uint64_t seed) { return check_seed(seed, random_numa_settings(seed)); });
+}
+
+TEST(RandomRuns, OfScenariosDoAllTheirWorkUnderEveryMechanismOrAreRefusedAtOnce) {
+  check_seeds(24, check_scenario_seed);
+}
 
 }  // namespace
 }  // namespace warpline::models

@@ -1,30 +1,14 @@
 #include "tests/models/whole/random_inputs.hpp"
 
-#include <random>
 #include <span>
+
+#include "tests/models/whole/dice.hpp"
 
 namespace warpline::models {
 namespace {
 
 using traces::BulkCopy;
 using traces::MemorySpace;
-
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : engine_(seed) {}
-
-  std::uint64_t seed() { return engine_(); }
-  unsigned below(std::size_t count) { return static_cast<unsigned>(engine_() % count); }
-  std::uint8_t small(unsigned count) { return static_cast<std::uint8_t>(below(count)); }
-  bool one_in(unsigned count) { return below(count) == 0; }
-  template <class Item>
-  Item among(std::initializer_list<Item> items) {
-    return items.begin()[below(items.size())];
-  }
-
- private:
-  std::mt19937_64 engine_;
-};
 
 // Each line is a key, then the values that it may take, which "|" separates.
 constexpr const char* kChoices[] = {
