@@ -23,9 +23,9 @@ void TransferBench::access(Time now, const TransferAccess& access) {
   answers_due_.set(access.module, memory.answers.front().time);
 }
 
-std::vector<FinishedTransfer> TransferBench::run() {
+std::vector<FinishedTransfer> TransferBench::run(const std::atomic<bool>* stop) {
   std::vector<FinishedTransfer> finished;
-  while (transfers_.running() > 0) {
+  while (transfers_.running() > 0 && (stop == nullptr || !*stop)) {
     const Time next = std::min(transfers_.next_time(), answers_due_.time());
     if (const std::optional<Delivery> delivery = network_.run_until(next)) {
       now_ = delivery->time;

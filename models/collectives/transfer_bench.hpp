@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <vector>
 
@@ -18,8 +19,9 @@ class TransferBench final : private TransferMemory {
   const LinkNetwork& network() const { return network_; }
   Time now() const { return now_; }
 
-  /// Runs until all that was started has finished. Throws SimulationError if something never does.
-  std::vector<FinishedTransfer> run();
+  /// Runs until all that was started has finished. Throws SimulationError if something never does. Once `stop` is set,
+  /// it returns with what has finished by then.
+  std::vector<FinishedTransfer> run(const std::atomic<bool>* stop = nullptr);
 
   /// Sees every access to a GPU's memory.
   std::function<void(const TransferAccess&)> observer;

@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdint>
 #include <filesystem>
 #include <ostream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tests/support/temp_dir.hpp"
@@ -55,6 +57,17 @@ class Program {
 
   pid_t id() const { return id_; }
   std::string err_so_far() const { return read_file(output_ / "err"); }
+
+  /// Sends Ctrl-C as soon as the program handles it.
+  void interrupt_when_handled() const {
+    constexpr std::string_view kHandled = "SigCgt:";
+    for (;; usleep(2000)) {
+      const std::string status = read_file("/proc/" + std::to_string(id_) + "/status");
+      const std::uint64_t signals = std::stoull(status.substr(status.find(kHandled) + kHandled.size()), nullptr, 16);
+      if ((signals >> (SIGINT - 1) & 1) != 0 || status.find("(zombie)") != std::string::npos) break;
+    }
+    kill(id_, SIGINT);
+  }
 
   ProgramResult wait() {
     int status = 0;

@@ -22,6 +22,16 @@ TEST(CollectiveCommand, ReportsEachSizeAsNcclTestsDo) {
               ::testing::HasSubstr("busbw (GB/s)"));
 }
 
+TEST(CollectiveCommand, CtrlCWritesTheFinishedSizesMarkedPartial) {
+  Program program({WARPLINE_PROGRAM, "collective", "dgx-h100", "all_reduce", "--bytes", "1K..256G", "--json", "-"});
+  program.interrupt_when_handled();
+  const ProgramResult result = program.wait();
+  ASSERT_EQ(result.exit_code, 130) << result;
+  const nlohmann::json document = nlohmann::json::parse(result.out);
+  EXPECT_EQ(document.at("partial"), true);
+  EXPECT_LT(document.at("results").size(), 29U);
+}
+
 TEST(CollectiveCommand, RefusesWhatCannotRun) {
   EXPECT_TRUE(refused(run_warpline({"collective", "h100", "all_reduce", "--bytes", "8"}), {"one GPU"}));
   EXPECT_TRUE(refused(run_warpline({"collective", "dgx-h100", "allreduce", "--bytes", "8"}), {"'all_reduce'"}));

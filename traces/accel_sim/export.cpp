@@ -51,7 +51,23 @@ class Exporter {
       : trace_(trace), options_(options), files_(folder) {}
 
   ExportResult run() {
-    const fs::path list = files_.add("kernelslist.g");
+    fs::path list = files_.add("kernelslist.g");
+    bool partial = false;
+    try {
+      write_commands();
+    } catch (const StopEarly&) {
+      if (launches_ == 0) throw;
+      partial = true;
+      list = files_.add("partial-kernelslist.g");
+    }
+    if (!trace_.measured_runs().empty()) losses_.omitted.insert("measured times");
+    write_file_atomically(list, list_);
+    files_.keep();
+    return {list, launches_, partial, describe_losses()};
+  }
+
+ private:
+  void write_commands() {
     const std::set<const Command*> chosen = choose_launches();
     for (const Command& command : trace_.commands()) {
       const auto* copy = std::get_if<Copy>(&command.what);
@@ -65,13 +81,8 @@ class Exporter {
       if (command.device != 0 || command.process != 0) losses_.omitted.insert("each command's device and process");
       if (command.host_gap != Time(0)) losses_.omitted.insert("host time");
     }
-    if (!trace_.measured_runs().empty()) losses_.omitted.insert("measured times");
-    write_file_atomically(list, list_);
-    files_.keep();
-    return {list, launches_, describe_losses()};
   }
 
- private:
   std::set<const Command*> choose_launches() {
     std::set<const Command*> chosen;
     std::map<KernelId, std::string> names;
@@ -95,12 +106,12 @@ class Exporter {
   }
 
   void write_launch(const Launch& launch, StreamId stream) {
-    const std::string name = fmt::format("kernel-{}.traceg", ++launches_);
+    const std::string name = fmt::format("kernel-{}.traceg", launches_ + 1);
     AtomicFile file(files_.add(name));
     const Kernel kernel = trace_.kernel(launch.kernel);
     const KernelTotals totals = trace_.totals(launch.kernel);
     accel_sim::KernelPrinter printer(kernel, totals, launch, losses_);
-    file.write(printer.header(launches_, stream));
+    file.write(printer.header(launches_ + 1, stream));
     BlockReader blocks = trace_.blocks(launch.kernel);
     for (std::uint64_t ordinal = 0; ordinal < totals.blocks; ++ordinal) {
       file.write(printer.block(blocks.read(ordinal), ordinal));
@@ -108,6 +119,7 @@ class Exporter {
         options_.progress(static_cast<double>(++blocks_done_) / static_cast<double>(total_blocks_));
     }
     file.commit();
+    ++launches_;
     list_ += name + '\n';
     if (!launch.variants.empty()) losses_.omitted.insert("variants for other SM counts");
   }

@@ -25,6 +25,8 @@ std::uint32_t registers_named(const std::vector<Instruction>& instructions) {
   return count;
 }
 
+bool names_a_kernel(const accel_sim::ListEntry& entry) { return std::holds_alternative<fs::path>(entry); }
+
 double size_on_disk(const accel_sim::ListEntry& entry) {
   const auto* file = std::get_if<fs::path>(&entry);
   std::error_code ignored;
@@ -45,7 +47,15 @@ class Importer {
     for (const accel_sim::ListEntry& entry : entries) total_size_ += size_on_disk(entry);
     for (const accel_sim::ListEntry& entry : entries) {
       size_ = size_on_disk(entry);
-      std::visit([this](const auto& what) { add(what); }, entry);
+      try {
+        std::visit([this](const auto& what) { add(what); }, entry);
+      } catch (const StopEarly&) {
+        if (launches_ == 0) throw;
+        writer_.abandon_kernel();
+        note(Flaw::kPartial, fmt::format("this trace is partial: its import was interrupted after {} of {} launches",
+                                         launches_, std::ranges::count_if(entries, names_a_kernel)));
+        break;
+      }
       size_done_ += size_;
     }
     std::vector<std::string> notes;
@@ -56,7 +66,7 @@ class Importer {
   }
 
  private:
-  enum class Flaw : std::uint8_t { kAbsentBlocks, kAbsentWarps, kRegisters, kSmVersion, kUnknownCommand };
+  enum class Flaw : std::uint8_t { kAbsentBlocks, kAbsentWarps, kRegisters, kSmVersion, kUnknownCommand, kPartial };
   struct Note {
     std::string text;
     unsigned repeats = 0;
@@ -86,19 +96,22 @@ class Importer {
     mend_header(file.filename().string(), header.kernel);
     launch.kernel = writer_.end_kernel(header.kernel);
     writer_.add_command({launch, stream_id(header.stream)});
+    ++launches_;
   }
 
   void add_blocks(accel_sim::LineReader& lines, const Kernel& kernel, accel_sim::LineParser& parser) {
     std::uint64_t blocks = 0;
     std::int64_t absent_warps = 0;
-    lines.located([&] {
-      accel_sim::read_body(lines, kernel, parser, [&](const BlockTrace& block) {
-        writer_.add_block(block);
-        ++blocks;
-        absent_warps += std::ranges::count_if(block.warps, [](const WarpTrace& warp) { return warp.path.empty(); });
-        if (progress_) progress_((size_done_ + size_ * lines.fraction_read()) / total_size_);
-      });
-    });
+    const auto report = [&] {
+      if (progress_) progress_((size_done_ + size_ * lines.fraction_read()) / total_size_);
+    };
+    const auto take = [&](const BlockTrace& block) {
+      writer_.add_block(block);
+      ++blocks;
+      absent_warps += std::ranges::count_if(block.warps, [](const WarpTrace& warp) { return warp.path.empty(); });
+      report();
+    };
+    lines.located([&] { accel_sim::read_body(lines, kernel, parser, take, report); });
     const std::string name = fs::path(lines.name()).filename().string();
     if (blocks < kernel.grid.volume()) {
       note(Flaw::kAbsentBlocks, fmt::format("{} holds only {} of its grid's {} blocks, so it may be cut short", name,
@@ -132,6 +145,7 @@ class Importer {
   const ProgressSink& progress_;
   std::map<std::string, StreamId> streams_{{"0", 0}};
   std::map<Flaw, Note> notes_;
+  std::uint64_t launches_ = 0;
   double total_size_ = 0;
   double size_done_ = 0;
   double size_ = 0;  ///< Of the file being read.

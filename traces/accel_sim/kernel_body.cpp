@@ -104,11 +104,15 @@ class RawBody {
   RawBody(const Kernel& kernel, LineParser& parser, const BlockSink& emit)
       : kernel_(kernel), parser_(parser), emit_(emit) {}
 
-  void read(LineReader& lines) {
+  void read(LineReader& lines, const std::function<void()>& still_reading) {
+    constexpr unsigned kLinesPerCall = 4096;
     constexpr unsigned kPlaceNumbers = 4;
     const unsigned leading = count_leading_numbers(lines.line());
     if (leading < kPlaceNumbers) unexpected("#BEGIN_TB", lines.line());
-    for (; !lines.at_end(); lines.advance()) add_line(Tokens(lines.line()), leading - kPlaceNumbers);
+    for (std::uint64_t count = 1; !lines.at_end(); lines.advance(), ++count) {
+      add_line(Tokens(lines.line()), leading - kPlaceNumbers);
+      if (count % kLinesPerCall == 0) still_reading();
+    }
     while (!open_.empty()) emit_first();
   }
 
@@ -167,12 +171,13 @@ class RawBody {
 
 }  // namespace
 
-void read_body(LineReader& lines, const Kernel& kernel, LineParser& parser, const BlockSink& emit) {
+void read_body(LineReader& lines, const Kernel& kernel, LineParser& parser, const BlockSink& emit,
+               const std::function<void()>& still_reading) {
   if (lines.at_end()) unexpected("the kernel's instructions", "");
   if (lines.line().starts_with('#')) {
     for (GroupedBody body(lines, kernel, parser); !lines.at_end();) emit(body.read_block());
   } else {
-    RawBody(kernel, parser, emit).read(lines);
+    RawBody(kernel, parser, emit).read(lines, still_reading);
   }
 }
 

@@ -10,7 +10,9 @@ namespace warpline::traces::accel_sim {
 
 using BlockSink = std::function<void(const BlockTrace&)>;
 
-/// Reads the lines after the header, grouped by block and warp or raw, and hands over each block.
-void read_body(LineReader& lines, const Kernel& kernel, LineParser& parser, const BlockSink& emit);
+/// Reads the lines after the header, grouped by block and warp or raw, and hands over each block. A raw trace may
+/// finish no block until its last line, so it also calls `still_reading` now and then.
+void read_body(LineReader& lines, const Kernel& kernel, LineParser& parser, const BlockSink& emit,
+               const std::function<void()>& still_reading);
 
 }  // namespace warpline::traces::accel_sim

@@ -50,6 +50,7 @@ struct Omission {
 struct Comparison {
   std::vector<KernelComparison> kernels;
   std::vector<Omission> omissions;
+  bool partial = false;  ///< It was stopped before every application had finished.
 
   /// Adds an application's kernels, given the figures predicted for each of its launches. A launch counts as measured
   /// when it has the figure `needed`. Launches are of one shape when their names, grids and blocks are equal; the grid

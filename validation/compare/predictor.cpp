@@ -19,7 +19,10 @@ struct Job {
   std::vector<Figures> figures;
   std::optional<std::string> failure;
   std::exception_ptr fault;
+  bool finished = false;
 };
+
+struct Stopped : std::exception {};
 
 class JobRunner {
  public:
@@ -42,6 +45,8 @@ class JobRunner {
       Job& job = *queue_[next];
       try {
         predict(job);
+      } catch (const Stopped&) {
+        next_ = queue_.size();
       } catch (...) {
         job.fault = std::current_exception();
         next_ = queue_.size();
@@ -65,10 +70,12 @@ class JobRunner {
       if (std::string_view(error.what()).starts_with(file)) throw;
       throw InputError(file + ": " + error.what());
     }
+    job.finished = true;
     advance(job, 1);
   }
 
   void advance(Job& job, double done) {
+    if (options_.stop != nullptr && *options_.stop) throw Stopped();
     const std::scoped_lock lock(mutex_);
     done_ += job.weight * (done - job.done);
     job.done = done;
@@ -99,7 +106,10 @@ Comparison compare(const Applications& applications, const Predictor& predictor,
   for (const Job& job : jobs) {
     if (job.fault) std::rethrow_exception(job.fault);
     const Application& application = *job.application;
-    if (job.failure) {
+    if (!job.finished) {
+      comparison.partial = true;
+      comparison.omissions.push_back({application.name, "", application.launches.size(), "interrupted"});
+    } else if (job.failure) {
       comparison.omissions.push_back(
           {application.name, "", application.launches.size(), "the replay failed: " + *job.failure, true});
     } else {

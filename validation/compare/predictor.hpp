@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <vector>
 
@@ -7,7 +8,7 @@
 
 namespace warpline::validation {
 
-/// Hears the share of some work that is done, from 0 to 1.
+/// Hears the share of some work that is done, from 0 to 1. It may throw to stop the work.
 using ProgressSink = std::function<void(double)>;
 
 /// Gives the figures of each launch of a trace. Several threads call it at once.
@@ -19,6 +20,8 @@ struct CompareOptions {
   unsigned jobs = 1;
   ProgressSink progress;  ///< Like `warn`, it is optional and called by one thread at a time.
   WarningSink warn;
+  /// Once it is set, the applications that have not finished become omissions.
+  const std::atomic<bool>* stop = nullptr;
 };
 
 /// Predicts all applications, several at a time, and compares each with its measurements. The result does not depend on

@@ -93,5 +93,29 @@ TEST_F(AccelSimText, AFailedExportLeavesNothingAndReplacesNothing) {
   EXPECT_FALSE(std::filesystem::exists(folder / "new"));
 }
 
+TEST_F(AccelSimText, StoppingEarlyKeepsTheFinishedLaunchesAndSaysSo) {
+  folder.write("in/kernel-1.traceg", testing::kernel_text(testing::saxpy_lines()));
+  folder.write("in/kernelslist.g", "kernel-1.traceg\nkernel-1.traceg\nkernel-1.traceg\n");
+  const auto stop_in_third_launch = [] {
+    return [blocks = 0](double) mutable {
+      if (++blocks == 3) throw StopEarly();
+    };
+  };
+  TraceWriter part(folder / "part.wlt");
+  import_accel_sim(folder / "in", part, {}, stop_in_third_launch());
+  const TraceReader imported(folder / "part.wlt");
+  EXPECT_EQ(imported.commands().size(), 2U);
+  EXPECT_THAT(imported.info().notes, ElementsAre(HasSubstr("partial: its import was interrupted after 2 of 3")));
+
+  TraceWriter whole(folder / "whole.wlt");
+  import_accel_sim(folder / "in", whole, {});
+  const ExportResult result =
+      export_accel_sim(TraceReader(folder / "whole.wlt"), folder / "out", {.progress = stop_in_third_launch()});
+  EXPECT_TRUE(result.partial);
+  EXPECT_EQ(testing::read_file(folder / "out/partial-kernelslist.g"), "kernel-1.traceg\nkernel-2.traceg\n");
+  EXPECT_FALSE(std::filesystem::exists(folder / "out/kernel-3.traceg"));
+  EXPECT_FALSE(std::filesystem::exists(folder / "out/kernelslist.g"));
+}
+
 }  // namespace
 }  // namespace warpline::traces

@@ -180,6 +180,19 @@ TEST_F(Comparing, ListsWhatItCouldNotCompare) {
                                                 reason("not measured"), reason("nothing can move")));
 }
 
+TEST_F(Comparing, KeepsWhatFinishedBeforeItWasStopped) {
+  write_measured_trace(folder / "long.wlt", {{"k", microseconds(1), 20}});
+  write_measured_trace(folder / "short.wlt", {{"k", microseconds(1)}});
+  std::atomic<bool> stop = false;
+  const auto stop_once_one_ended = [&stop](double /*done*/) { stop = true; };
+  const Comparison comparison = compare(load_suite({{"long"}, {"short"}}, folder.path(), {"h100"}), count_launches,
+                                        {.progress = stop_once_one_ended, .stop = &stop});
+  EXPECT_TRUE(comparison.partial);
+  EXPECT_EQ(comparison.omissions.back().application, "short");
+  EXPECT_EQ(comparison.omissions.back().reason, "interrupted");
+  EXPECT_EQ(std::ranges::count(comparison.omissions, "interrupted", &Omission::reason), 1);
+}
+
 TEST_F(Comparing, ChecksCountsWithoutATimingModel) {
   const auto trace = write_measured_trace(folder / "a.wlt", {{"exact"}, {"polls", Time(0), 20}});
   const auto table =

@@ -6,6 +6,7 @@
 #include "models/collectives/transfer_bench.hpp"
 #include "sim/text.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/interrupt.hpp"
 #include "tools/cli/replay.hpp"
 #include "tools/cli/table.hpp"
 #include "traces/model/command_names.hpp"
@@ -71,8 +72,11 @@ std::vector<Bytes> doubling_sizes(std::string_view range) {
   return sizes;
 }
 
-CollectiveRow time_operation(const models::MachineSpec& spec, const std::optional<models::CollectiveKind>& kind,
-                             models::CollectiveAlgorithm algorithm, unsigned gpus, Bytes size) {
+/// Nothing if it was interrupted.
+std::optional<CollectiveRow> time_operation(const models::MachineSpec& spec,
+                                            const std::optional<models::CollectiveKind>& kind,
+                                            models::CollectiveAlgorithm algorithm, unsigned gpus, Bytes size,
+                                            const InterruptGuard& interrupt) {
   const VirtualAddress source;
   const VirtualAddress destination = source + kLargestCollective;
   models::TransferBench bench(spec);
@@ -90,7 +94,9 @@ CollectiveRow time_operation(const models::MachineSpec& spec, const std::optiona
     bench.transfers().start(Time(), 0, {whole_gpu(0), whole_gpu(gpus - 1), size, source, destination},
                             spec.copy.latency);
   }
-  row.time = bench.run().front().time;
+  const std::vector<models::FinishedTransfer> finished = bench.run(&interrupt.flag());
+  if (finished.empty()) return std::nullopt;
+  row.time = finished.front().time;
   return row;
 }
 
@@ -161,23 +167,30 @@ ExitCode run_collective(const CollectiveOptions& options) {
 
   std::vector<CollectiveRow> rows;
   {
+    const InterruptGuard interrupt;
     ProgressLine progress("Simulating");
     for (const Bytes size : sizes) {
       progress.update(static_cast<double>(size.count()) / static_cast<double>(2 * sizes.back().count()));
-      rows.push_back(time_operation(machine.spec, kind, algorithm, gpus, size));
+      const std::optional<CollectiveRow> row = time_operation(machine.spec, kind, algorithm, gpus, size, interrupt);
+      if (!row) break;
+      rows.push_back(*row);
     }
   }
+  const bool partial = rows.size() < sizes.size();
+  const ExitCode code = partial ? kInterrupted : kSuccess;
   json.write({{"schema", "warpline.collective/1"},
               {"machine", machine.spec.name},
               {"operation", options.operation},
               {"gpus", gpus},
               {"set", options.overrides},
+              {"partial", partial},
               {"results", collective_results(rows)}});
-  if (json.takes_stdout()) return kSuccess;
+  if (json.takes_stdout()) return code;
   const std::string where = kind ? fmt::format("on {} GPUs", gpus) : fmt::format("from GPU 0 to GPU {}", gpus - 1);
   fmt::print("{} {} of {}\n\n", options.operation, where, printable(machine.spec.name));
   print_collective_rows(rows);
-  return kSuccess;
+  if (partial) fmt::print("\nPartial result, interrupted after {} of {} sizes\n", rows.size(), sizes.size());
+  return code;
 }
 
 }  // namespace

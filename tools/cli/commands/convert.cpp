@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <optional>
+
 #include "tools/cli/command_line.hpp"
 #include "tools/cli/console.hpp"
-#include "tools/cli/progress.hpp"
+#include "tools/cli/stoppable_progress.hpp"
 #include "tools/cli/table.hpp"
 #include "traces/open/open_trace.hpp"
 
@@ -28,14 +30,24 @@ void refuse_to_replace_other_files(const std::filesystem::path& output) {
 ExitCode convert(const ConvertOptions& options) {
   refuse_to_replace_other_files(options.output);
   ProgressLine line("Converting");
-  traces::convert_trace(options.input, options.output, console_warnings(), [&](double done) { line.update(done); });
+  std::optional<InterruptGuard> interrupt;
+  traces::ProgressSink progress = [&line](double done) { line.update(done); };
+  // A part must not replace an earlier trace, so then Ctrl-C just ends the program.
+  if (std::error_code ignored; !std::filesystem::exists(options.output, ignored))
+    progress = stoppable_progress(line, interrupt.emplace());
+  try {
+    traces::convert_trace(options.input, options.output, console_warnings(), progress);
+  } catch (const traces::StopEarly&) {
+    print_warning("interrupted in the first launch, so nothing was written");
+    return kInterrupted;
+  }
   line.clear();
   // Anything else is a pipe or a device, and may be standard output itself.
   if (std::filesystem::is_regular_file(std::filesystem::symlink_status(options.output))) {
     const traces::TraceReader trace(options.output);
     fmt::print("Wrote {} ({}).\n", printable(trace.name()), format_size(trace.file_size()));
   }
-  return kSuccess;
+  return interrupt && interrupt->interrupted() ? kInterrupted : kSuccess;
 }
 
 }  // namespace

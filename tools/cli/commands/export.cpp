@@ -6,7 +6,7 @@
 #include "tools/cli/console.hpp"
 #include "tools/cli/installation.hpp"
 #include "tools/cli/kernel_selection.hpp"
-#include "tools/cli/progress.hpp"
+#include "tools/cli/stoppable_progress.hpp"
 #include "traces/open/open_trace.hpp"
 
 namespace warpline::cli {
@@ -27,13 +27,20 @@ ExitCode export_trace(const ExportArguments& arguments) {
   if (arguments.kernels) options.select = parse_kernel_selection(*arguments.kernels);
   const traces::TraceReader trace = traces::open_trace(find_trace(arguments.trace), console_warnings());
   ProgressLine line("Exporting");
-  options.progress = [&line](double done) { line.update(done); };
-  const traces::ExportResult result = traces::export_accel_sim(trace, arguments.folder, options);
+  const InterruptGuard interrupt;
+  options.progress = stoppable_progress(line, interrupt);
+  traces::ExportResult result;
+  try {
+    result = traces::export_accel_sim(trace, arguments.folder, options);
+  } catch (const traces::StopEarly&) {
+    print_warning("interrupted in the first launch, so nothing was written");
+    return kInterrupted;
+  }
   line.clear();
-  fmt::print("Wrote {} with {} {}.\n", printable(result.list.string()), result.launches,
-             result.launches == 1 ? "launch" : "launches");
+  fmt::print("{} {} with {} {}.\n", result.partial ? "Interrupted; wrote" : "Wrote", printable(result.list.string()),
+             result.launches, result.launches == 1 ? "launch" : "launches");
   for (const std::string& loss : result.losses) fmt::print("{}\n", printable(loss));
-  return kSuccess;
+  return result.partial ? kInterrupted : kSuccess;
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "tools/cli/commands/validate/report.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/installation.hpp"
+#include "tools/cli/interrupt.hpp"
 #include "tools/cli/progress.hpp"
 #include "tools/cli/replay.hpp"
 #include "tools/reports/output_files.hpp"
@@ -93,13 +94,15 @@ void protect_validated(const ValidateOptions& options, const validation::Applica
 
 validation::Comparison run_validation(const ValidateOptions& options, const models::Machine& machine,
                                       const validation::Applications& applications) {
+  const InterruptGuard interrupt;
   ProgressLine line(options.counts ? "Counting" : "Simulating");
   const validation::Predictor predictor =
       options.counts ? validation::count_launches : validation::replay_predictor(machine, options.against_nsight());
-  validation::Comparison comparison = validation::compare(
-      applications, predictor,
-      {options.needed_figure(), options.jobs, [&](double done) { line.update(done); }, print_warning});
-  if (!comparison.kernels.empty()) return comparison;
+  validation::Comparison comparison =
+      validation::compare(applications, predictor,
+                          {options.needed_figure(), options.jobs, [&](double done) { line.update(done); },
+                           print_warning, &interrupt.flag()});
+  if (!comparison.kernels.empty() || comparison.partial) return comparison;
 
   if (comparison.omissions.empty() && options.ranges) throw InputError("no launch is in an NVTX range; drop --ranges");
   if (comparison.omissions.empty()) throw InputError("there is no kernel to compare; give a trace that launches one");
@@ -148,17 +151,23 @@ ExitCode validate(const ValidateOptions& options) {
                           options.against_nsight() ? "Nsight Compute" : boost::join(applications.gpus, " and "),
                           run_validation(options, machine, applications)};
   const validation::Comparison& comparison = report.comparison;
+  if (comparison.kernels.empty()) {
+    print_warning("interrupted before any trace had finished, so nothing was written");
+    return kInterrupted;
+  }
   if (options.counts) {
     report.counts = {validation::make_up_of(comparison, machine.spec.l2.size),
                      validation::sizes_of(applications.ready)};
   }
   if (json.requested()) json.write(validation_json(report));
   if (plot) {
-    plot->write(validation::plot_times(comparison, fmt::format("{} against {}", report.machine, report.reference)));
+    plot->write(validation::plot_times(comparison, fmt::format("{} against {}{}", report.machine, report.reference,
+                                                               comparison.partial ? " (partial)" : "")));
     plot->commit();
   }
   if (page) reports::write_page(*page, validation_document(report));
   if (!json.takes_stdout()) fmt::print("{}", validation_text(report, options.worst));
+  if (comparison.partial) return kInterrupted;
 
   const auto failed = std::ranges::find_if(comparison.omissions, &validation::Omission::replay_failed);
   if (failed != comparison.omissions.end()) throw SimulationError(failed->application + ": " + failed->reason);

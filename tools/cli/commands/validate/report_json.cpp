@@ -62,6 +62,7 @@ Json validation_json(const ValidationReport& report) {
                {"machine", report.machine},
                {"set", report.overrides},
                {"reference", report.reference},
+               {"partial", comparison.partial},
                {"time", accuracies_json(validation::time_by_subset(comparison))},
                {"counters", accuracies_json(validation::accuracy_by_figure(comparison))}};
   if (report.counts) json["make_up"] = make_up_json(*report.counts, comparison);

@@ -123,7 +123,7 @@ std::string validation_text(const ValidationReport& report, unsigned worst) {
   text += accuracy_section("Counter", validation::accuracy_by_figure(comparison));
   text +=
       report.counts ? misses_section(comparison) + make_up_section(*report.counts) : worst_section(comparison, worst);
-  return text + omissions_section(comparison);
+  return text + omissions_section(comparison) + (comparison.partial ? "\nPartial result, interrupted\n" : "");
 }
 
 }  // namespace warpline::cli

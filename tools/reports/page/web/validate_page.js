@@ -143,7 +143,10 @@ function validatePage(validation) {
         `Over ${counted(all.kernels, "kernel")}, ${validation.make_up ? "the count of warp instructions" : "simulated time"} is off by ` +
         `${percentText(all.mean_error, 1)} on average, and nine in ten are within ${percentText(all.p90_error, 1)}.`,
       settings: validation.set,
-      notices: [omissions.length > 0 && "Some launches could not be compared. They are listed at the end."],
+      notices: [
+        validation.partial && "The validation was interrupted. Only the traces that had finished are counted.",
+        omissions.length > 0 && "Some launches could not be compared. They are listed at the end.",
+      ],
       figures: [
         ["Kernels", countText(all.kernels)],
         ["Mean error", percentText(all.mean_error, 1)],
