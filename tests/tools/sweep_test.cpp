@@ -48,6 +48,15 @@ class SweepCommand : public ::testing::Test {
   TempDir dir_;
 };
 
+TEST_F(SweepCommand, TakesAllOfABooleanAndShowsTheValuesOfABaselineOffTheGrid) {
+  const ProgramResult result = sweep(
+      {"small.yaml", "a.wlt", "--vary", "tma.present=all", "--vary", "l2.size=10MiB", "--json", "out/results.json"});
+  ASSERT_EQ(result.exit_code, 0) << result;
+  EXPECT_EQ(points().size(), 3);
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("true +5 MiB .* baseline"));
+  EXPECT_THAT(read_file(dir_ / "out/results.csv"), HasSubstr(R"(,true,"true","5 MiB",)"));
+}
+
 TEST_F(SweepCommand, RanksByTheGeometricMeanOfWhatRunGives) {
   const ProgramResult result =
       sweep({"small.yaml", "a.wlt", "b.wlt", "--vary", "dram.latency=900ns,700ns", "--baseline", "dram.latency=0.9us"});

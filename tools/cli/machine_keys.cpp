@@ -15,6 +15,7 @@ std::vector<config::Entry> machine_keys() {
 }
 
 std::vector<std::string> choices_of(const config::Entry& entry) {
+  if (std::holds_alternative<bool>(entry.value)) return {"false", "true"};
   std::vector<std::string> choices;
   std::istringstream words(entry.type == "choice" ? entry.allowed : "");
   for (std::string word; words >> word;) {

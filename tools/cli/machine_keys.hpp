@@ -11,7 +11,7 @@ namespace warpline::cli {
 /// Every key of a machine file, as the models declare it. The values are those of some preset.
 std::vector<config::Entry> machine_keys();
 
-/// The words that a key may be set to; nothing unless it is a choice.
+/// The words that a key may be set to; nothing unless it is a choice or a boolean.
 std::vector<std::string> choices_of(const config::Entry& entry);
 
 /// The same by name, for the keys of machines and of scenarios.

@@ -2,14 +2,20 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 #include "sim/error.hpp"
 
 namespace warpline::reports {
 
+bool name_one_file(const std::filesystem::path& first, const std::filesystem::path& second) {
+  std::error_code ignored;
+  const auto resolved = [&](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  return first == second || (!resolved(first).empty() && resolved(first) == resolved(second));
+}
+
 void check_outputs(const std::vector<OutputOption>& outputs, const std::vector<std::filesystem::path>& inputs) {
-  std::map<std::filesystem::path, std::string_view> taken;
+  std::vector<std::pair<std::string_view, std::filesystem::path>> taken;
   for (const auto& [name, path] : outputs) {
     if (!path || (path == "-" && name == "--json")) continue;
     if (path == "-" || path->empty()) throw InputError(fmt::format("{}: name a file", name));
@@ -18,10 +24,11 @@ void check_outputs(const std::vector<OutputOption>& outputs, const std::vector<s
       if (!std::filesystem::equivalent(*path, input, missing)) continue;
       throw InputError(fmt::format("{}: {} would overwrite this input; name another file", input.string(), name));
     }
-    const std::filesystem::path whole =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(*path, missing), missing);
-    const auto [other, is_new] = taken.emplace(missing ? *path : whole, name);
-    if (!is_new) throw InputError(fmt::format("{} and {} name one file; give each its own", other->second, name));
+    for (const auto& [other_name, other_path] : taken) {
+      if (name_one_file(*path, other_path))
+        throw InputError(fmt::format("{} and {} name one file; give each its own", other_name, name));
+    }
+    taken.emplace_back(name, *path);
   }
 }
 

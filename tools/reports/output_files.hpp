@@ -15,6 +15,9 @@ struct OutputOption {
   std::optional<std::filesystem::path> path;
 };
 
+/// Whether two paths lead to one file, which need not exist.
+bool name_one_file(const std::filesystem::path& first, const std::filesystem::path& second);
+
 /// Throws InputError when an output would replace an input or another output. Only --json may be "-".
 void check_outputs(const std::vector<OutputOption>& outputs, const std::vector<std::filesystem::path>& inputs);
 

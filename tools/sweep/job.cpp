@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "models/scenario/run_scenario.hpp"
@@ -63,6 +64,20 @@ models::Scenario Job::load() const {
     }
     throw;
   }
+}
+
+std::string Job::value_of(const std::string& key) const {
+  if (key == "machine" && !subject_->is_scenario) return machine_;
+  models::Scenario scenario = load();
+  if (key == "sharing") return std::string(name_of(scenario.sharing));
+  if (const config::Setting* written = scenario.document ? scenario.document->find(key) : nullptr)
+    return fmt::to_string(fmt::join(written->values, ","));
+  if (key.starts_with("tenants.")) return "";
+  for (const auto& entries : {models::machine_schema(scenario.machine).entries(), models::scenario_keys()}) {
+    if (const auto entry = std::ranges::find(entries, key, &config::Entry::name); entry != entries.end())
+      return entry->text;
+  }
+  return "";
 }
 
 std::vector<std::filesystem::path> Job::inputs() const {

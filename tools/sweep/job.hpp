@@ -20,6 +20,9 @@ class Job {
   /// The machine, and the tenants if there are any. Throws InputError, which says where the wrong value was written.
   models::Scenario load() const;
 
+  /// The value that `key` has here, as a file would have it. Empty for a tenant's key that is left at its default.
+  std::string value_of(const std::string& key) const;
+
   /// The files that the user named for it.
   std::vector<std::filesystem::path> inputs() const;
 

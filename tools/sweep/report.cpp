@@ -25,10 +25,13 @@ std::string status_of(const Run& run) {
   return run.error.empty() ? "pending" : "failed";
 }
 
-/// Empty where the baseline leaves the key as it is.
+/// Empty where the baseline has no one value.
 std::string value_at(const Row& row, const config::Setting& axis) {
-  const auto found = std::ranges::find(row.point, axis.key, &config::Setting::key);
-  return found == row.point.end() ? "" : found->values.front();
+  for (const Point* settings : {&row.point, &row.unchanged}) {
+    const auto found = std::ranges::find(*settings, axis.key, &config::Setting::key);
+    if (found != settings->end()) return found->values.front();
+  }
+  return "";
 }
 
 std::string gain_text(std::optional<double> gain) { return gain ? fmt::format("{:.3f}", *gain) : "-"; }
@@ -40,7 +43,10 @@ std::string score_text(const Metric& metric, std::optional<double> score) {
 std::vector<std::string> table_row(const Sweep& sweep, const Standing& standing, std::size_t place) {
   const Row& row = *standing.row;
   std::vector<std::string> cells{standing.mean_gain ? std::to_string(place) : "-"};
-  for (const config::Setting& axis : sweep.plan().axes) cells.push_back(value_at(row, axis));
+  for (const config::Setting& axis : sweep.plan().axes) {
+    const std::string value = value_at(row, axis);
+    cells.push_back(value.empty() ? "unchanged" : value);
+  }
   for (std::size_t subject = 0; subject < std::min(row.keys.size(), kMostSubjectsShown); ++subject) {
     const Run& run = sweep.runs().at(row.keys[subject]);
     const std::string score = score_text(sweep.metric(), score_of(sweep, row.keys[subject]));
@@ -173,6 +179,7 @@ Json results_json(const Sweep& sweep) {
     for (std::size_t subject = 0; subject < plan.subjects.size(); ++subject)
       runs.push_back(sweep_run_json(sweep, standing, subject));
     points.push_back({{"values", settings_json(standing.row->point)},
+                      {"unchanged", settings_json(standing.row->unchanged)},
                       {"is_baseline", standing.row->is_baseline},
                       {"mean_gain", optional_json(standing.mean_gain)},
                       {"runs", runs}});

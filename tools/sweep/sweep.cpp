@@ -81,8 +81,21 @@ void Sweep::add_baseline() {
   } catch (const InputError& error) {
     throw InputError(fmt::format("{} (in the baseline, whose keys --baseline KEY=VALUE sets)", error.what()));
   }
+  baseline.unchanged = unchanged_keys(baseline.point);
   const auto same = std::ranges::find(rows_, baseline.keys, &Row::keys);
   (same != rows_.end() ? *same : rows_.emplace_back(std::move(baseline))).is_baseline = true;
+}
+
+Point Sweep::unchanged_keys(const Point& point) const {
+  Point unchanged;
+  for (const config::Setting& axis : plan_.axes) {
+    if (std::ranges::count(point, axis.key, &config::Setting::key) > 0) continue;
+    std::set<std::string> values;
+    for (const Subject& subject : plan_.subjects) values.insert(Job(plan_, subject, point).value_of(axis.key));
+    if (values.size() == 1 && !values.contains(""))
+      unchanged.push_back({axis.key, axis.origin, config::Setting::Form::kSingle, {*values.begin()}});
+  }
+  return unchanged;
 }
 
 const Row& Sweep::baseline() const { return *std::ranges::find_if(rows_, &Row::is_baseline); }

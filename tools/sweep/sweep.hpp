@@ -27,6 +27,8 @@ struct Row {
   Point point;
   std::vector<std::string> keys;  ///< Of its run of each subject.
   bool is_baseline = false;
+  /// Of a baseline off the grid: the varied keys that it does not set, where all subjects agree on their value.
+  Point unchanged;
 };
 
 /// A plan's points, checked, and what has become of their runs.
@@ -50,6 +52,7 @@ class Sweep {
  private:
   Row add_runs(const Point& point);
   void add_baseline();
+  Point unchanged_keys(const Point& point) const;
   void check_fit();
   void take_result(const std::string& key, const std::string& error);
 

@@ -4,6 +4,7 @@
 #include "tools/cli/console.hpp"
 #include "tools/cli/installation.hpp"
 #include "tools/cli/replay.hpp"
+#include "tools/reports/output_files.hpp"
 #include "traces/capture/system/child_process.hpp"
 #include "traces/capture/system/files.hpp"
 #include "validation/calibration/machine_file.hpp"
@@ -17,18 +18,10 @@ struct CalibrateOptions {
   std::optional<std::filesystem::path> save;
 };
 
-bool name_one_file(const std::filesystem::path& first, const std::filesystem::path& second) {
-  std::error_code ignored;
-  const auto resolved = [&](const std::filesystem::path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-  };
-  return first == second || (!resolved(first).empty() && resolved(first) == resolved(second));
-}
-
 void check_calibrate_options(const CalibrateOptions& options) {
   if (options.from && options.save) throw InputError("--save keeps new measurements, but --from makes none; drop one");
   const auto& measurements = options.from ? options.from : options.save;
-  if (measurements && name_one_file(*measurements, options.output)) {
+  if (measurements && reports::name_one_file(*measurements, options.output)) {
     throw InputError(fmt::format("{}: the machine file would replace the measurements; give -o another name",
                                  options.output.string()));
   }

@@ -89,14 +89,23 @@ std::vector<std::filesystem::path> files_read(const SweepOptions& options, const
   return files;
 }
 
+std::vector<reports::OutputOption> files_written(const SweepOptions& options) {
+  // An option may name the folder's own file of the same content.
+  const auto unless_named_by = [&](const std::optional<std::filesystem::path>& option, const char* name) {
+    const std::filesystem::path kept = options.folder / name;
+    return option && reports::name_one_file(*option, kept) ? std::nullopt : std::optional(kept);
+  };
+  return {{"--json", options.json},
+          {"--report", options.report},
+          {"the sweep's CSV", options.folder / "results.csv"},
+          {"the sweep's JSON", unless_named_by(options.json, "results.json")},
+          {"the sweep's page", unless_named_by(options.report, "report.html")}};
+}
+
 ExitCode run_sweep(const SweepOptions& options) {
   const sweep::TaskRunner runner = runner_of(options);
   sweep::Sweep sweep(plan_of(options), options.folder, options.max_points);
-  reports::check_outputs(
-      {{"--json", options.json}, {"--report", options.report}, {"the sweep's CSV", options.folder / "results.csv"}},
-      files_read(options, sweep));
-  reports::check_outputs({{"--json", options.json}, {"the sweep's page", options.folder / "report.html"}}, {});
-  reports::check_outputs({{"--report", options.report}, {"the sweep's JSON", options.folder / "results.json"}}, {});
+  reports::check_outputs(files_written(options), files_read(options, sweep));
   AtomicFile csv(options.folder / "results.csv");
   const JsonOutput kept(options.folder / "results.json");
   const JsonOutput asked(options.json);

@@ -105,7 +105,7 @@ function rankingTable(sweep, keys) {
   const list = table(
     [
       { name: "#", cell: (point) => (isKnown(point.mean_gain) ? String(sweep.points.indexOf(point) + 1) : NONE) },
-      ...keys.map((key) => textColumn(key, (point) => point.values[key] ?? "unchanged")),
+      ...keys.map((key) => textColumn(key, (point) => point.values[key] ?? point.unchanged[key] ?? "unchanged")),
       numberColumn("Geometric mean", (point) => point.mean_gain, gainText),
       {
         name: "",
