@@ -1,9 +1,11 @@
 // What ran where and when, above the traffic that it caused. All of its charts zoom together.
 
-const GUTTER = 170;
+const GUTTER = 210;
 const ROW_HEIGHT = 20;
 const SM_MAP_HEIGHT = 132;
 const MOST_ROWS_OF_A_KIND = 8;
+const MOST_TRAFFIC_POINTS = 200;
+const WIDEST_OWNER = 85;
 
 function piecesOf(track, labels) {
   const pieces = [];
@@ -107,11 +109,11 @@ function drawRows(chart, rows, timeline) {
       context.fillStyle = "#1d273308";
       context.fillRect(area.left, area.top + row.top, area.width, row.height);
       context.fillStyle = INK;
-      if (row.owner !== rows[index - 1]?.owner)
-        context.fillText(fittedText(context, row.owner, GUTTER - 85), 0, middle);
+      const owner = row.owner === rows[index - 1]?.owner ? "" : fittedText(context, row.owner, WIDEST_OWNER);
+      context.fillText(owner, 0, middle);
       context.textAlign = "right";
       context.fillStyle = MUTED;
-      context.fillText(fittedText(context, row.name, row.owner ? 78 : GUTTER - 8), area.left - 8, middle);
+      context.fillText(fittedText(context, row.name, GUTTER - 14 - context.measureText(owner).width), area.left - 8, middle);
       context.textAlign = "left";
     }
     drawPieces(chart, row, timeline);
@@ -145,17 +147,26 @@ function timeAxis(end, showsTicks) {
   };
 }
 
+/** Mean rates, over steps that are several pixels wide when `shown` ns fill the chart. Finer ones would draw a solid block. */
+function trafficPoints({ step, bytes }, name, shown) {
+  const merged = Math.ceil(shown / step / MOST_TRAFFIC_POINTS);
+  const points = [];
+  for (let i = 0; i < bytes[name].length; i += merged) {
+    const counts = bytes[name].slice(i, i + merged);
+    points.push({ x: i * step, y: (counts.reduce((a, b) => a + b) / (counts.length * step)) * 1e9 });
+  }
+  return [...points, { x: bytes[name].length * step, y: 0 }];
+}
+
 function trafficPlot(timeline, title, names) {
-  const { step, bytes } = timeline.traffic;
-  const datasets = names.map((name, index) => {
-    const points = [...bytes[name], 0].map((count, i) => ({ x: i * step, y: (count / step) * 1e9 }));
-    return lineSeries(name, points, seriesColour(index), {
+  const datasets = names.map((name, index) =>
+    lineSeries(name, trafficPoints(timeline.traffic, name, timeline.end), seriesColour(index), {
       stepped: "before",
       borderWidth: 1.2,
       fill: true,
       backgroundColor: faded(seriesColour(index), 0.14),
-    });
-  });
+    }),
+  );
   const y = {
     min: 0,
     ticks: { callback: (rate) => scaledText(rate, "B/s"), maxTicksLimit: 4 },
@@ -207,6 +218,7 @@ function followPointer(frame, plots, rows, timeline, { zoomed, chosen }) {
   const zoom = (min, max) => {
     for (const { chart } of plots) {
       Object.assign(chart.options.scales.x, { min, max });
+      for (const series of chart.data.datasets) series.data = trafficPoints(timeline.traffic, series.label, max - min);
       chart.update();
     }
     zoomed(min > 0 || max < timeline.end);
