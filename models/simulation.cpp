@@ -9,6 +9,7 @@
 #include "models/runtime/front_end.hpp"
 #include "models/system.hpp"
 #include "sim/overloaded.hpp"
+#include "traces/model/timing_notes.hpp"
 
 namespace warpline::models {
 namespace {
@@ -55,7 +56,9 @@ void warn_about_trace(const TenantPlan& plan, const WarningSink& warn) {
   if (const TraceDevices devices(*plan.trace, plan.devices()); devices.named() > devices.taken())
     warn(fmt::format("the trace uses {} GPUs, whose work all runs on the {} simulated", devices.named(),
                      devices.taken()));
-  for (const std::string& note : plan.trace->info().notes) warn(note);
+  for (const std::string& note : plan.trace->info().notes) {
+    if (!traces::is_about_measured_times(note)) warn(note);
+  }
   for (const std::string& warning : warnings) warn(warning);
 }
 

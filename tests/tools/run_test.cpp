@@ -145,6 +145,34 @@ TEST_F(RunCommand, CtrlCWritesTheFinishedKernelsMarkedPartial) {
   EXPECT_EQ(document.at("counters").at("sm").at("blocks"), 2000 * document.at("kernels").size());
 }
 
+TEST_F(RunCommand, RepeatsTheNotesOfATraceButNotThoseOnItsMeasuredTimes) {
+  const std::string path = trace({{}}, {"no time on the NVIDIA H200 for 1 launch", "a callback was skipped",
+                                        "the timed run on the NVIDIA H200 had 1 launch that the trace lacks"});
+  EXPECT_EQ(run_warpline({"run", "h100", path}).err, "warpline: warning: a callback was skipped\n");
+}
+
+TEST_F(RunCommand, WarnsOfIdleGpusAndOfKeysWithoutEffect) {
+  const std::string path = trace({{}});
+  EXPECT_THAT(run_warpline({"run", "dgx-h100", path, "--set", "nvlink.latency=1us", "--set", "pages.threshold=3"}).err,
+              AllOf(HasSubstr("used 1 of the 8 GPUs"), HasSubstr("nvlink.latency had no effect"),
+                    HasSubstr("pages.threshold had no effect")));
+  EXPECT_EQ(
+      run_warpline({"run", "dgx-h100", path, "--span", "2", "--set", "node.gpus=2", "--set", "nvlink.latency=1us"}).err,
+      "");
+}
+
+TEST_F(RunCommand, NamesASubstitutionOnce) {
+  const ProgramResult result = run_warpline({"run", "v100", trace({{.add_opcode = "UIADD3"}})});
+  EXPECT_THAT(result.err, HasSubstr("UIADD3 runs on the integer pipe"));
+  EXPECT_THAT(result.out, AllOf(HasSubstr("* Some instructions ran on a substitute"), Not(HasSubstr("UIADD3"))));
+}
+
+TEST_F(RunCommand, NamesTheOptionThatSetTheSpan) {
+  const std::string path = trace({{}});
+  EXPECT_TRUE(refused(run_warpline({"run", "h100", path, "--span", "3"}), {"error: --span: cannot span 3"}));
+  EXPECT_TRUE(refused(run_warpline({"run", "h100", path, "--set", "system.span=3"}), {"error: --set system.span: "}));
+}
+
 TEST_F(RunCommand, RefusesAMissingCutOrCorruptTrace) {
   const std::string missing = dir_ / "missing.wlt";
   EXPECT_TRUE(refused(run_over_earlier_result({"run", "h100", missing}), {missing}));

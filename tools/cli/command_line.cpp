@@ -56,6 +56,22 @@ void Command::trailing(std::string placeholder, std::vector<std::string>& field)
   trailing_ = &field;
 }
 
+void Command::name_in_errors(std::string meant, std::string typed) {
+  error_names_.emplace_back(std::move(meant), std::move(typed));
+}
+
+int Command::act() const {
+  try {
+    return action_();
+  } catch (const InputError& error) {
+    const std::string message = error.what();
+    for (const auto& [meant, typed] : error_names_) {
+      if (message.starts_with(meant)) throw InputError(typed + message.substr(meant.size()));
+    }
+    throw;
+  }
+}
+
 void Command::example(std::string_view line, std::string_view meaning) {
   examples_ += fmt::format("\n  {}\n      {}", line, meaning);
   if (first_example_.empty()) first_example_ = line;
@@ -163,7 +179,7 @@ int CommandLine::run_command(Command& command, std::vector<std::string> words) {
     problem = fmt::format("end the line with '-- {}'", command.trailing_placeholder_);
   }
   if (problem) throw InputError(fmt::format("{} (see '{} --help')", *problem, help.program));
-  return command.action_();
+  return command.act();
 }
 
 }  // namespace warpline::cli

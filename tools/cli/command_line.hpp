@@ -87,6 +87,9 @@ class Command {
   /// Takes whatever follows `--` untouched, and requires at least one word there.
   void trailing(std::string placeholder, std::vector<std::string>& field);
 
+  /// For an option that is short for another: an InputError that begins with `meant` begins with `typed` instead.
+  void name_in_errors(std::string meant, std::string typed);
+
   /// Shown in the help. The first example of each command also appears in the help of the program.
   void example(std::string_view line, std::string_view meaning);
 
@@ -109,6 +112,8 @@ class Command {
         Argument{kind, std::move(names), std::move(placeholder), std::move(help), store, kIsList<T>});
   }
 
+  int act() const;
+
   std::string name_;
   std::string summary_;
   std::deque<Argument> arguments_;
@@ -117,6 +122,7 @@ class Command {
   std::string examples_;
   std::string first_example_;
   std::function<int()> action_;
+  std::vector<std::pair<std::string, std::string>> error_names_;
 };
 
 /// The program's commands. Each file tools/cli/commands/NAME.cpp adds one in its `void register_NAME(CommandLine&)`.

@@ -50,10 +50,11 @@ void add_override_option(Command& command, std::vector<std::string>& overrides) 
 void add_span_option(Command& command, std::vector<std::string>& overrides) {
   Argument& span = command.option("--span", "N", overrides, "Run each kernel across N GPUs, as if they were one");
   span.is_repeated = false;
-  span.store = [&overrides](const std::string& text) {
+  span.store = [&command, &overrides](const std::string& text) {
     unsigned gpus = 0;
     parse_argument(text, gpus);
     overrides.push_back(fmt::format("system.span={}", gpus));
+    command.name_in_errors("--set system.span:", "--span:");
   };
 }
 

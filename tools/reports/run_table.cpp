@@ -52,12 +52,12 @@ std::vector<std::string> kernel_row(const KernelResult& kernel, const models::Ma
 }
 
 /// Explains a mark with the first few of its distinct causes.
-std::string footnote(const models::RunResult& result, std::vector<std::string> KernelResult::*causes,
-                     std::string_view heading) {
+std::string approximation_note(const models::RunResult& result) {
   std::set<std::string> distinct;
-  for (const KernelResult& kernel : result.kernels) distinct.insert((kernel.*causes).begin(), (kernel.*causes).end());
+  for (const KernelResult& kernel : result.kernels)
+    distinct.insert(kernel.approximations.begin(), kernel.approximations.end());
   if (distinct.empty()) return "";
-  std::string text = fmt::format("{}\n", heading);
+  std::string text = "~ Approximate: the traced path or addresses may differ from the real run's\n";
   std::size_t shown = 0;
   for (const std::string& cause : distinct) {
     if (shown++ == kNotesShown)
@@ -65,6 +65,12 @@ std::string footnote(const models::RunResult& result, std::vector<std::string> K
     text += fmt::format("    {}\n", cli::printable(cause));
   }
   return text;
+}
+
+std::string substitution_note(const models::RunResult& result) {
+  if (std::ranges::all_of(result.kernels, [](const KernelResult& kernel) { return kernel.substitutions.empty(); }))
+    return "";
+  return "* Some instructions ran on a substitute for a unit that this machine lacks; the warnings name them\n";
 }
 
 std::string sampling_note(const models::RunResult& result) {
@@ -112,11 +118,7 @@ std::string run_table(const models::RunResult& result, const models::MachineSpec
 }
 
 std::string exactness_notes(const models::RunResult& result) {
-  return footnote(result, &KernelResult::approximations,
-                  "~ Approximate: the traced path or addresses may differ from the real run's") +
-         footnote(result, &KernelResult::substitutions,
-                  "* Some instructions ran on a substitute for a unit that this machine lacks") +
-         sampling_note(result);
+  return approximation_note(result) + substitution_note(result) + sampling_note(result);
 }
 
 }  // namespace warpline::reports

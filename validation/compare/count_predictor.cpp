@@ -1,5 +1,6 @@
 #include "validation/compare/count_predictor.hpp"
 
+#include "traces/model/timing_notes.hpp"
 #include "traces/statistics/sector_counts.hpp"
 #include "validation/compare/footprint.hpp"
 
@@ -18,7 +19,9 @@ Bytes footprint_of(const traces::TraceReader& trace, traces::KernelId id) {
 
 std::vector<Figures> count_launches(const traces::TraceReader& trace, const ProgressSink& progress,
                                     const WarningSink& warn) {
-  for (const std::string& note : trace.info().notes) warn(note);
+  for (const std::string& note : trace.info().notes) {
+    if (!traces::is_about_measured_times(note)) warn(note);
+  }
   traces::SectorCounter counter(trace);
   std::map<traces::KernelId, Bytes> footprints;
   std::vector<Figures> launches;

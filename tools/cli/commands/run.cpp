@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/console.hpp"
+#include "tools/cli/idle_parts.hpp"
 #include "tools/cli/installation.hpp"
 #include "tools/cli/scenario_replay.hpp"
 #include "tools/reports/output_files.hpp"
@@ -43,7 +44,10 @@ ExitCode run_trace(const RunArguments& run) {
   const JsonOutput json(arguments.json);
   std::vector<std::string> warnings;
   reports::RunViews views(run.views, print_warning);
-  const models::RunResult result = replay(machine, arguments, collect_warnings(warnings), views.observer());
+  const WarningSink warn = collect_warnings(warnings);
+  const models::RunResult result = replay(machine, arguments, warn, views.observer());
+  warn_about_idle_gpus(machine.spec, result, warn);
+  warn_about_idle_keys(arguments.overrides, machine.spec, models::Sharing::kExclusive, result, warn);
   // The files come first: a reader that closes the pipe, such as `head`, must not cost a long run its result.
   if (json.requested()) json.write(reports::run_json(result, machine, run_inputs(arguments, warnings)));
   views.write([&](const auto&... seen) {
@@ -63,9 +67,11 @@ ExitCode run_scenario_file(const RunArguments& run) {
   const JsonOutput json(arguments.json);
   std::vector<std::string> warnings;
   reports::RunViews views(run.views, print_warning);
-  ScenarioReplay replay(arguments, collect_warnings(warnings));
+  const WarningSink warn = collect_warnings(warnings);
+  ScenarioReplay replay(arguments, warn);
   replay.open_traces(scenario, json);
   const models::ScenarioResult result = replay.run(scenario, views.observer());
+  warn_about_idle_keys(arguments.overrides, scenario.machine.spec, scenario.sharing, result.run, warn);
   if (json.requested()) json.write(reports::scenario_json(result, scenario, run_inputs(arguments, warnings)));
   views.write([&](const auto&... seen) {
     return reports::scenario_document(result, scenario, run_inputs(arguments, warnings), seen...);

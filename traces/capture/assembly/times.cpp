@@ -6,6 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "traces/model/timing_notes.hpp"
+
 namespace warpline::capture {
 namespace {
 
@@ -137,12 +139,12 @@ traces::MeasuredRun pair_times(Recording& recording, const Recording& timed, boo
   }
 
   if (!untimed.empty()) {
-    recording.note(fmt::format("no time on the {} for {}: the timed run differed, as it does when a program autotunes",
-                               run.gpu, describe_launches(untimed)));
+    recording.note(fmt::format("{} {} for {}: the timed run differed, as it does when a program autotunes",
+                               traces::kUntimedLaunchesNote, run.gpu, describe_launches(untimed)));
   }
   if (!untraced.empty()) {
-    recording.note(
-        fmt::format("the timed run on the {} had {} that the trace lacks", run.gpu, describe_launches(untraced)));
+    recording.note(fmt::format("{} {} had {} that the trace lacks", traces::kUntracedLaunchesNote, run.gpu,
+                               describe_launches(untraced)));
   }
   for (const std::string& note : timed.notes) recording.note(note);
   return run;
