@@ -3,6 +3,7 @@ project(Warpline VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A cycle-level, trace-d
 
 option(WARPLINE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WARPLINE_WERROR "Treat compiler warnings as errors" OFF)
+set(WARPLINE_SANITIZERS "" CACHE STRING "What to give Clang's -fsanitize, such as address,undefined")
 
 # An unoptimised simulator is many times slower, so that is never the default.
 if(NOT CMAKE_BUILD_TYPE)
@@ -30,4 +31,8 @@ include(cmake/installation.cmake)
 if(WARPLINE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(WARPLINE_SANITIZERS)
+  include(cmake/sanitizers.cmake)
 endif()

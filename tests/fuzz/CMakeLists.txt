@@ -1,4 +1,4 @@
-# libFuzzer programs, which tools/fuzz builds and runs. Only the preset `sanitize` can link them. Other builds still
+# libFuzzer programs, which tools/fuzz builds and runs. Only the preset `fuzz` can link them. Other builds still
 # declare them, so that clang-tidy sees them.
 function(warpline_fuzz_program name)
   add_executable(${name} EXCLUDE_FROM_ALL ${name}.cpp)

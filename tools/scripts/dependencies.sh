@@ -78,3 +78,9 @@ configure_release() {
   [[ -f build/release/CMakeCache.txt ]] || options=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=24 "$@")
   cmake --preset release --log-level=WARNING "${options[@]}" >/dev/null
 }
+
+# configure_sanitized PRESET [-DOPTION=VALUE]...: for the presets that build with Clang's sanitizers.
+configure_sanitized() {
+  install_packages clang-16 libclang-rt-16-dev llvm-16
+  cmake --preset "$@" --log-level=WARNING >/dev/null
+}

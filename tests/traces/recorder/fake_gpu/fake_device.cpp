@@ -103,7 +103,7 @@ CUresult cuStreamCreateWithPriority(CUstream* out, unsigned flags, int priority)
   return TRACED(
       cuStreamCreateWithPriority,
       [&](auto&) {
-        return give(out, new CUstream_st{priority, flags});
+        return give(out, new_handle(CUstream_st{priority, flags}));
       },
       out, flags, priority);
 }
@@ -115,7 +115,7 @@ CUresult cuStreamSynchronize(CUstream stream) { return TRACED(cuStreamSynchroniz
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   return TRACED(cuStreamWaitEvent, nothing, stream, event, flags);
 }
-CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, reinterpret_cast<CUevent>(new char)); }
+CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, reinterpret_cast<CUevent>(new_handle(char{}))); }
 CUresult cuEventRecord(CUevent event, CUstream stream) { return TRACED(cuEventRecord, nothing, event, stream); }
 CUresult cuEventQuery(CUevent) { return CUDA_SUCCESS; }
 

@@ -18,6 +18,8 @@
 #include <utility>
 #include <vector>
 
+#include "tests/traces/recorder/fake_gpu/handles.hpp"
+
 // NOLINTBEGIN(readability-*,performance-no-int-to-ptr): the names and the signatures are NVIDIA's.
 
 struct CUmod_st {

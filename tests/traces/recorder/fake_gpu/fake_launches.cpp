@@ -21,7 +21,7 @@ void load(CUmodule module) {
 
 CUmodule read_module(const char* file) {
   std::ifstream in(file, std::ios::binary);
-  return new CUmod_st{{std::istreambuf_iterator<char>(in), {}}};
+  return new_handle(CUmod_st{{std::istreambuf_iterator<char>(in), {}}});
 }
 
 Node kernel_node(const CUDA_KERNEL_NODE_PARAMS& kernel) {
@@ -86,7 +86,7 @@ CUresult cuModuleLoad(CUmodule* out, const char* file) {
       out, file);
 }
 CUresult cuModuleGetFunction(CUfunction* out, CUmodule module, const char* name) {
-  return give(out, new CUfunc_st{false, name, module});
+  return give(out, new_handle(CUfunc_st{false, name, module}));
 }
 CUresult cuModuleGetGlobal(CUdeviceptr* out, size_t* size, CUmodule module, const char* name) {
   *size = fake().memory.at(module->variables.at(name)).size;
@@ -98,12 +98,12 @@ CUresult cuLibraryLoadFromFile(CUlibrary* out, const char* file, CUjit_option*, 
   return give(out, reinterpret_cast<CUlibrary>(read_module(file)));
 }
 CUresult cuLibraryGetKernel(CUkernel* out, CUlibrary library, const char* name) {
-  return give(out, reinterpret_cast<CUkernel>(new CUfunc_st{true, name, reinterpret_cast<CUmodule>(library)}));
+  return give(out, reinterpret_cast<CUkernel>(new_handle(CUfunc_st{true, name, reinterpret_cast<CUmodule>(library)})));
 }
 CUresult cuKernelGetFunction(CUfunction* out, CUkernel kernel) {
   const auto* handle = reinterpret_cast<CUfunction>(kernel);
   load(handle->module);
-  return give(out, new CUfunc_st{false, handle->name, handle->module});
+  return give(out, new_handle(CUfunc_st{false, handle->name, handle->module}));
 }
 CUresult cuKernelGetName(const char** name, CUkernel kernel) {
   return give(name, reinterpret_cast<CUfunction>(kernel)->name.c_str());
@@ -151,7 +151,7 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   return give(status, is_created(stream) && stream->capture != nullptr);
 }
-CUresult cuGraphCreate(CUgraph* graph, unsigned) { return give(graph, new CUgraph_st); }
+CUresult cuGraphCreate(CUgraph* graph, unsigned) { return give(graph, new_handle(CUgraph_st{})); }
 CUresult cuGraphDestroy(CUgraph) { return CUDA_SUCCESS; }
 CUresult cuGraphExecDestroy(CUgraphExec) { return CUDA_SUCCESS; }
 CUresult cuGraphAddHostNode(CUgraphNode* node, CUgraph graph, const CUgraphNode*, size_t,
@@ -180,7 +180,7 @@ CUresult cuGraphInstantiate(CUgraphExec* out, CUgraph graph, unsigned long long 
   return TRACED(
       cuGraphInstantiateWithFlags,
       [&](auto&) {
-        return give(out, new CUgraphExec_st{graph, *graph});
+        return give(out, new_handle(CUgraphExec_st{graph, *graph}));
       },
       out, graph, flags);
 }

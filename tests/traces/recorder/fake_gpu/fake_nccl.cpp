@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "tests/traces/recorder/fake_gpu/handles.hpp"
+
 // NOLINTBEGIN(readability-*): the names and the signatures are NVIDIA's.
 
 struct ncclComm {
@@ -52,10 +54,12 @@ int give(T* out, T value) {
 extern "C" {
 
 int ncclCommInitRank(ncclComm** created, int ranks, ncclUniqueId, int rank) {
-  return give(created, new ncclComm{rank, ranks});
+  return give(created, fake_gpu::new_handle(ncclComm{rank, ranks}));
 }
 /// Every rank must choose a colour of its own.
-int ncclCommSplit(ncclComm*, int, int, ncclComm** created, void*) { return give(created, new ncclComm{0, 1}); }
+int ncclCommSplit(ncclComm*, int, int, ncclComm** created, void*) {
+  return give(created, fake_gpu::new_handle(ncclComm{0, 1}));
+}
 int ncclCommUserRank(ncclComm* among, int* rank) { return give(rank, among->rank); }
 int ncclCommCount(ncclComm* among, int* ranks) { return waiting ? kInvalidArgument : give(ranks, among->ranks); }
 /// What a non-blocking communicator does in a thread of its own happens here, outside the call that asked for it.
