@@ -170,9 +170,9 @@ host:
   launch_cost: 3746 ns                  # launch/host/jitter/launch 3746 ns
   graph_launch_cost: 2044 ns            # launch/host/graph_launch 2044 ns
   jitter_percent: [80, 87, 92, 100, 111, 124, 184, 434]  # launch/host/jitter/launch 4327 ns
-  memory_latency: 696 ns                # latency/host_memory 2833.4 cycles; latency/l2/mib/1 273.19 cycles
-  port_bandwidth: 43.6 GB/s             # host_memory/read/lines 43.566 GB/s
-  port_interval: 2.19 ns                # host_memory/read/32_of_128 14.581 GB/s
+  memory_latency: 526 ns                # latency/host_memory 2498.8 cycles; latency/l2/mib/1 273.19 cycles
+  port_bandwidth: 48.5 GB/s             # host_memory/read/lines 48.516 GB/s
+  port_interval: 1.74 ns                # host_memory/read/32_of_128 18.41 GB/s
 
 contexts:
   time_slice: 2041600 ns                # contexts/slice/all_warps 2041600 ns

@@ -60,7 +60,7 @@ def l2_partitions(warpline: Path) -> bool:
 
 
 def host_memory(warpline: Path) -> bool:
-    """Kernels on pinned host memory, in microseconds. Each H100 sat in another host; the preset is of the second."""
+    """Kernels on pinned host memory, in microseconds. Each H100 sat in another host; the preset is of the fourth."""
     traces = sorted(HOMES.glob("host_memory_*.wlt"))
     columns: dict[str, list[float]] = {}
     errors: dict[str, float] = {}

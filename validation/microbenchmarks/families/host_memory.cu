@@ -10,7 +10,7 @@ template <class Access>
 void measure_stream(Bench& bench, const Buffer& pinned, const std::string& name, Shape shape, Spread spread = {}) {
   bench.measure(path("host_memory", name), "GB/s", [&] {
     const auto stream = Stream<Access>(bench, shape, spread).interleaved().in(pinned);
-    return stream.gb_per_second(stream.trips_across(kStreamedBytes), bench.flusher());
+    return steadied([&] { return stream.gb_per_second(stream.trips_across(kStreamedBytes), bench.flusher()); });
   });
 }
 

@@ -160,7 +160,7 @@ void measure_host_memory(Bench& bench) {
   const Ring ring(pinned.data(), pinned.size(), kLineBytes);
   bench.measure("latency/host_memory", "cycles", [&] {
     link(ring);
-    return first_touch_latency(bench, ring, 32, bench.flusher());
+    return steadied([&] { return first_touch_latency(bench, ring, 32, bench.flusher()); });
   });
   bench.measure("latency/host_memory_read_by_previous_kernel", "cycles", [&] {
     link(ring);

@@ -114,6 +114,12 @@ void Bench::run_in_range(const Action& work) {
   nvtxRangePop();
 }
 
+double steadied(const std::function<double()>& measurement) {
+  Series values(3 * kRepeats);
+  std::ranges::generate(values, measurement);
+  return median(values);
+}
+
 double median(Series values) {
   if (values.empty()) return 0;
   std::ranges::sort(values);

@@ -93,6 +93,9 @@ class Bench {
 
 double median(Series values);
 
+/// The median of several tries, for what the other users of a host disturb.
+double steadied(const std::function<double()>& measurement);
+
 /// Joins words and numbers into a measurement's name: path("l2/read", 4) is "l2/read/4".
 template <class... Parts>
 std::string path(const std::string& first, const Parts&... parts) {
