@@ -43,6 +43,9 @@ void make_green_contexts(const Scenario& scenario, Workload& workload) {
   const auto grant = [&](TenantId id, unsigned count) {
     const TenantSpec& tenant = scenario.tenants[id];
     count = std::max(count, std::min(all, rules.green_min_sms));
+    // What a split leaves over makes a context too, whatever its size.
+    if (tenant.sms != 0 && tenant.sms <= pool.free_sms() && pool.free_sms() >= rules.green_min_sms)
+      count = std::min(count, pool.free_sms());
     if (count > pool.free_sms()) {
       throw scenario.error(
           tenant, tenant.sm_percent != 0 ? "sm_percent" : "sms",

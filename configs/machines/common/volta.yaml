@@ -176,12 +176,12 @@ host:                               # openfabric-systems/simllm, on the host of 
 
 contexts:
   work_queues: 8                    # the default of CUDA_DEVICE_MAX_CONNECTIONS
-  time_slice: 2 ms                  # Gilman and Walls, on an RTX 3090; second-hand
-  switch_latency: 25 us             # assumed; with the next, the 145 us between slices that they report
-  preemption_latency: 120 us        # assumed
+  time_slice: 2 ms                  # H100 and H200; Gilman and Walls report the same for an RTX 3090
+  switch_latency: 137 us            # H100 and H200; they report 145 us between slices
+  preemption_latency: 50 us         # H100 and H200
   mps_work_queues: 2                # NVIDIA's MPS manual
   mps_clients: 48                   # NVIDIA's MPS manual
-  mps_sm_step: 2                    # assumed: one TPC
+  mps_sm_step: 2                    # H100: 70% and 30% of 132 SMs give 92 and 38
   green_sm_step: 2                  # cuda.h of CUDA 12.6
   green_min_sms: 2                  # cuda.h of CUDA 12.6
   mig_profiles: none                # MIG came with Ampere

@@ -63,6 +63,12 @@ TEST_F(Mechanism, TimeSlicingKeepsTheGpuThroughAMemset) {
   EXPECT_EQ(spent_us(run_pair("time-slice").tenants[0], Activity::kSwitchedOut), 0);
 }
 
+TEST_F(Mechanism, TheLastGreenContextMayHaveWhatIsLeftOver) {
+  trace("a", TestTrace().launch(napping(10))).trace("b", TestTrace().launch(napping(10)));
+  const Settings sizes{"contexts.green_sm_step=3", "tenants.a.sms=3", "tenants.b.sms=1"};
+  EXPECT_EQ(run_pair("green", sizes).tenants[1].sms, 1U);
+}
+
 TEST_F(Mechanism, AnMpsLimitCapsItsTenantAndReservesNothing) {
   trace("a", TestTrace().launch(napping(100, 8, true))).trace("b", TestTrace().launch(napping(10, 1, true)));
   const ScenarioResult open = run_pair("mps", {"tenants.b.sms=2"});

@@ -154,7 +154,7 @@ void add_capture_command(Command& command) {
   add_derivation_options(command, options);
   command.flag("--profiler-range", options.range.profiler, "Only between cudaProfilerStart and cudaProfilerStop");
   command.option("--nvtx-range", "NAME", options.range.nvtx, "Only within NVTX ranges of this name");
-  command.flag("--no-times", options.no_times, "Skip the second run, which measures kernel and host times");
+  command.flag("--no-times", options.no_times, "Skip the two further runs, which measure kernel and host times");
   command.flag("--add-times", options.add_times, "Only measure times on this GPU, and add them to TRACE");
   command.option("--sms", "LIST", options.sm_counts, "Also capture as if the GPU had so many SMs, such as 16,32,64");
   command.option("--keep-inputs", "FOLDER", options.keep_inputs,
