@@ -92,8 +92,8 @@ void add_runtime_rules(Rules& rules) {
   rules.push_back({"host.memory_latency", host_memory_latency});
   rules.push_back({"host.port_bandwidth", [](Evidence& e) { return as_gb_per_second(e("host_memory/read/lines")); }});
   rules.push_back({"host.port_interval", [](Evidence& e) {
-                     constexpr double kSectorBytes = 32;
-                     return as_nanoseconds(kSectorBytes / e("host_memory/read/32_of_128"));
+                     constexpr double kBytesPerSector = 32;
+                     return as_nanoseconds(kBytesPerSector / e("host_memory/read/32_of_128"));
                    }});
   rules.push_back(nanoseconds_from("contexts.time_slice", "contexts/slice/all_warps"));
   rules.push_back(nanoseconds_from("contexts.switch_latency", "contexts/dry_to_new"));
