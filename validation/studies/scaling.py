@@ -1,0 +1,130 @@
+#!/usr/bin/env python3
+"""How time, memory and reading grow with a trace. It fails if ten times the trace takes over 11 times as long or over
+1.2 times the memory, or if one kernel of a hundred needs a tenth of the file.
+
+docs/performance.md gives the results.
+"""
+
+import json
+import random
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from study import heading, row, run_studies
+
+WARPS = 4
+ROUNDS = 3
+
+
+def kernel_text(number: int, blocks: int) -> str:
+    """Each warp copies a line and gathers eight words at random, so that no block or kernel repeats another."""
+    header = {
+        "kernel name": "gather",
+        "kernel id": number + 1,
+        "grid dim": f"({blocks},1,1)",
+        "block dim": f"({WARPS * 32},1,1)",
+        "shmem": 0,
+        "nregs": 32,
+        "binary version": 70,
+        "cuda stream id": 0,
+        "accelsim tracer version": 3,
+    }
+    lines = [*(f"-{key} = {value}" for key, value in header.items()), "#traces format"]
+    draw = random.Random(number)
+    for block in range(blocks):
+        lines += ["#BEGIN_TB", f"thread block = {block},0,0"]
+        for warp in range(WARPS):
+            own = (block * WARPS + warp) * 128
+            scattered = " ".join(hex(0x7F0100000000 + draw.randrange(1 << 24) * 4) for _ in range(8))
+            lines += [
+                f"warp = {warp}",
+                "insts = 5",
+                f"0000 ffffffff 1 R2 LDG.E.SYS 1 R0 4 1 {0x7F0000000000 + own:#x} 4",
+                f"0010 000000ff 1 R3 LDG.E.SYS 1 R2 4 0 {scattered}",
+                "0020 ffffffff 1 R4 FADD 2 R2 R3 0",
+                f"0030 ffffffff 0 STG.E.SYS 2 R0 R4 4 1 {0x7F0200000000 + own:#x} 4",
+                "0040 ffffffff 0 EXIT 0 0",
+            ]
+        lines.append("#END_TB")
+    return "\n".join(lines) + "\n"
+
+
+def bytes_read_so_far() -> int:
+    """By this process and by the children that it has waited for."""
+    return int(Path("/proc/self/io").read_text().split()[1])
+
+
+class Simulator:
+    def __init__(self, warpline: Path, folder: Path) -> None:
+        self.warpline = warpline
+        self.folder = folder
+
+    def call(self, *arguments: str | Path) -> bytes:
+        done = subprocess.run([self.warpline, *arguments], capture_output=True, check=False)
+        if done.returncode != 0:
+            sys.exit(done.stderr.decode())
+        return done.stdout
+
+    def trace(self, launches: int, blocks: int) -> Path:
+        trace = self.folder / f"{launches}-of-{blocks}.wlt"
+        with tempfile.TemporaryDirectory() as text:
+            names = [f"kernel-{number + 1}.traceg" for number in range(launches)]
+            for number, name in enumerate(names):
+                Path(text, name).write_text(kernel_text(number, blocks))
+            Path(text, "kernelslist.g").write_text("\n".join(names) + "\n")
+            self.call("convert", text, trace)
+        return trace
+
+    def bytes_to_run_first_kernel(self, trace: Path) -> int:
+        before = bytes_read_so_far()
+        self.call("run", "v100", trace, "--kernels", "0")
+        return bytes_read_so_far() - before
+
+
+def compare(simulator: Simulator, shapes: list[tuple[int, int]]) -> bool:
+    """The two traces take turns, and the fastest run of each counts, since the host's speed varies."""
+    traces = [simulator.trace(*shape) for shape in shapes]
+    rounds = [
+        [json.loads(simulator.call("benchmark", "v100", trace, "--json", "-")) for trace in traces]
+        for _ in range(ROUNDS)
+    ]
+    seconds = [min(run["cpu_seconds"] for run in runs) for runs in zip(*rounds, strict=True)]
+    memory = [run["peak_memory_bytes"] for run in rounds[0]]
+    heading("Launches", "Blocks each", "CPU time", "Memory")
+    for shape, time, size in zip(shapes, seconds, memory, strict=True):
+        row(*shape, f"{time:.2f} s", f"{size / 1e6:.1f} MB")
+    row("Ratio", "", f"{seconds[1] / seconds[0]:.1f}", f"{memory[1] / memory[0]:.2f}")
+    return bool(seconds[1] <= 11 * seconds[0] and memory[1] <= 1.2 * memory[0])
+
+
+def more_launches(simulator: Simulator) -> bool:
+    """Ten times the launches, each of a kernel of its own."""
+    return compare(simulator, [(100, 40), (1000, 40)])
+
+
+def more_blocks(simulator: Simulator) -> bool:
+    """Ten times the blocks in one launch."""
+    return compare(simulator, [(1, 5000), (1, 50_000)])
+
+
+def one_kernel(simulator: Simulator) -> bool:
+    """The bytes read to run the first kernel of a hundred, beyond those for a trace of that kernel alone."""
+    large = simulator.trace(100, 200)
+    extra = simulator.bytes_to_run_first_kernel(large) - simulator.bytes_to_run_first_kernel(simulator.trace(1, 200))
+    heading("File", "Read of the other kernels")
+    row(f"{large.stat().st_size:,} B", f"{extra:,} B")
+    return extra < large.stat().st_size / 10
+
+
+STUDIES: dict[str, Callable[[Simulator], bool]] = {
+    "launches": more_launches,
+    "blocks": more_blocks,
+    "one-kernel": one_kernel,
+}
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        sys.exit(run_studies(__doc__, STUDIES, lambda warpline: Simulator(warpline, Path(temporary))))
