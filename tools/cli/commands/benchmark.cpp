@@ -118,16 +118,16 @@ ExitCode benchmark_trace(const BenchmarkOptions& options) {
   }
 
   Json result({{"schema", "warpline.benchmark/1"},
-                                 {"version", version()},
-                                 {"machine", options.replay.machine},
-                                 {"trace", options.replay.trace.string()},
-                                 {"runs", runs.size()},
-                                 {"warp_instructions", median.warp_instructions},
-                                 {"time_ns", to_nanoseconds(median.simulated)},
-                                 {"wall_seconds", median.wall_seconds},
-                                 {"cpu_seconds", median.cpu_seconds},
-                                 {"warp_instructions_per_second", median.rate()},
-                                 {"peak_memory_bytes", peak_memory.count()}});
+               {"version", version()},
+               {"machine", options.replay.machine},
+               {"trace", options.replay.trace.string()},
+               {"runs", runs.size()},
+               {"warp_instructions", median.warp_instructions},
+               {"time_ns", to_nanoseconds(median.simulated)},
+               {"wall_seconds", median.wall_seconds},
+               {"cpu_seconds", median.cpu_seconds},
+               {"warp_instructions_per_second", median.rate()},
+               {"peak_memory_bytes", peak_memory.count()}});
   if (projected) result["projection"] = projection_json(*projected);
   json.write(result);
   if (!json.takes_stdout()) print_benchmark(median, peak_memory, projected);
