@@ -100,6 +100,18 @@ TEST(InstructionTable, ReadsGroupsAndCounterWaits) {
   EXPECT_EQ(entry_of("DEPBAR.LE SB5, 0x3").counter_wait, (traces::CounterWait{5, 3}));
 }
 
+// The executor indexes arrays with both.
+TEST(Opcodes, AStrayOperandChangesNoRankAndNoConvergenceBarrier) {
+  const auto number_of = [](const std::string& text) {
+    return TestLaunch::assemble(text).program->code().operations.at(0).number;
+  };
+  EXPECT_EQ(number_of("UTMALDG.3D [UR8], [UR4], B8"), 3);
+  for (const char* stray : {"c[0x11][R1]", "R1, R1, R1, R1, R1.SIGN"}) {
+    EXPECT_EQ(number_of(std::string("UTMALDG.3D [UR8], [UR4], ") + stray), 3) << stray;
+    EXPECT_EQ(number_of(std::string("BSYNC B2, ") + stray), 2) << stray;
+  }
+}
+
 TEST(Opcodes, AnUnfamiliarModifierOrOperandHasNoSemantics) {
   const auto missing = [](std::string_view text) {
     return opcodes_without_semantics(*TestLaunch::assemble(text).program);

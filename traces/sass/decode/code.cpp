@@ -144,7 +144,8 @@ class Decoder {
                 entry_.sources);
     }
     if (operand.is_register()) {
-      if (operand.suffix == "SIGN") op_.number |= static_cast<std::uint8_t>(1U << slot_ % 8);
+      if (operand.suffix == "SIGN" && op_.action == Action::kCompute)
+        op_.number |= static_cast<std::uint8_t>(1U << slot_ % 8);
       add_value(with_form(registers(operand, next_width(), entry_.sources), operand));
     } else if (operand.is_predicate()) {
       add_predicate(predicate(operand, entry_.sources));
@@ -159,7 +160,7 @@ class Decoder {
 
   void bind_constant(const Operand& operand) {
     if (operand.index || operand.uniform) {
-      op_.number = operand.bank;
+      if (op_.action == Action::kLoad) op_.number = operand.bank;
       understood_ = false;  // Only a load indexes a bank.
       return bind_address(operand);
     }
@@ -212,7 +213,7 @@ class Decoder {
     } else if (name.starts_with("gsb")) {
       entry_.commits_group = true;
     } else if (const auto barrier = name.starts_with('B') ? parse_integer(name.substr(1)) : std::nullopt) {
-      op_.number = static_cast<std::uint8_t>(*barrier & 15);
+      if (op_.action != Action::kTensorCopy) op_.number = static_cast<std::uint8_t>(*barrier & 15);
     } else {
       understood_ = false;
     }
