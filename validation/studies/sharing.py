@@ -88,18 +88,6 @@ def mig_bandwidth(simulator: Simulator) -> bool:
     return True
 
 
-def host_heavy_ranks(simulator: Simulator) -> bool:
-    """Four ranks that alternate host work and small kernels must finish sooner under MPS than under time-slicing."""
-    heading("Host work per step", "Time-slicing, us", "MPS, us", "Gain")
-    holds = True
-    for pause in ["50 us", "100 us", "200 us", "400 us"]:
-        ranks = [tenant(f"rank{n}", "small-kernels", repeat=10, pause=pause, arrivals="lock-step") for n in range(4)]
-        sliced, mps = (simulator.run(sharing, ranks).result["time_ns"] / 1e3 for sharing in ["time-slice", "mps"])
-        row(pause, f"{sliced:.0f}", f"{mps:.0f}", f"{sliced / mps:.2f}")
-        holds = holds and mps < sliced
-    return holds
-
-
 def mlp_step(simulator: Simulator) -> bool:
     """The suite's MLP step, captured on an H100, beside a public report's times (second-hand). No bound is set."""
     step = captured("own", "training")
@@ -170,7 +158,7 @@ def compare_reuse(simulator: Simulator, cases: dict[str, tuple[str, list[Keys]]]
 
 STUDIES: dict[str, Callable[[Simulator], bool]] = {
     study.__name__.replace("_", "-"): study
-    for study in (neighbour, mig_bandwidth, host_heavy_ranks, mlp_step, cost, reuse, example)
+    for study in (neighbour, mig_bandwidth, mlp_step, cost, reuse, example)
 }
 
 

@@ -95,12 +95,12 @@ def simulate(program: Path, experiment: Experiment) -> list[Figures]:
 
 def outcomes_of(program: Path, experiment: Experiment) -> list[Outcome]:
     measured = json.loads((SHARING / "measured.json").read_text(encoding="utf-8"))["experiments"][experiment.name]
-    return [
-        Outcome(
-            experiment, place, ours, Figures(theirs["p50_ns"], theirs["p99_ns"], theirs["cv"], theirs["per_second"])
-        )
-        for place, (ours, theirs) in enumerate(zip(simulate(program, experiment), measured, strict=True))
-    ]
+    ours = simulate(program, experiment)
+    theirs = [Figures(each["p50_ns"], each["p99_ns"], each["cv"], each["per_second"]) for each in measured]
+    # Nothing tells equal tenants apart, so they pair by their medians.
+    if len(set(experiment.tenants)) == 1:
+        ours, theirs = (sorted(figures, key=lambda each: each.p50_ns) for figures in (ours, theirs))
+    return [Outcome(experiment, place, *pair) for place, pair in enumerate(zip(ours, theirs, strict=True))]
 
 
 def print_outcome(outcome: Outcome) -> None:
