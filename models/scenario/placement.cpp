@@ -54,8 +54,6 @@ void make_green_contexts(const Scenario& scenario, Workload& workload) {
                       count, rules.green_sm_step, pool.free_sms(), all));
     }
     workload.tenants[id].sm_group = id;
-    // The device's attributes stay as they are. On an H100, cuBLAS launches its grids for 132 SMs in a context of 16.
-    workload.tenants[id].sees_all_sms = true;
     workload.sm_groups[id] = pool.take_spread(count, rules.green_sm_step);
   };
 
@@ -189,6 +187,8 @@ Placement place_tenants(const Scenario& scenario, const TraceSource& traces, con
       plan.sm_group = seat.sm_group;
       plan.instance = seat.instance;
       plan.sm_limit = placed.sm_limit;
+      // The device's attributes stay as they are. On an H100, cuBLAS launches its grids for 132 SMs in a context of 16.
+      plan.sees_all_sms = scenario.sharing == Sharing::kGreen;
       plan.context = ids[placed.context];
       plan.work_queues = placed.work_queues;
     }

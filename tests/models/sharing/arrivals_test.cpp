@@ -107,7 +107,7 @@ TEST_F(Arrival, ReuseSkipsSteadyIntervalsAndAgreesWithTheFullRun) {
   const ScenarioResult full = run(text);
   const ScenarioResult fast = run(text, {"reuse=true"});
   EXPECT_FALSE(full.reused());
-  EXPECT_LT(fast.run.kernels.size(), full.run.kernels.size() / 2);
+  EXPECT_LT(std::ranges::count(fast.run.kernels, false, &KernelResult::extrapolated), std::ssize(full.run.kernels) / 2);
   for (std::size_t id = 0; id < 2; ++id) {
     EXPECT_EQ(fast.tenants[id].repetitions, full.tenants[id].repetitions);
     EXPECT_GT(fast.tenants[id].reused, 0U);
@@ -121,7 +121,7 @@ TEST_F(Arrival, ReuseKeepsTheRateOfATenantThatRunsBackToBack) {
   const std::string text =
       "sharing: mig\ntenants: [{trace: b.wlt, repeat: forever}, {trace: a.wlt, repeat: 200, period: 107 us}]";
   const ScenarioResult fast = run(text, {"reuse=true"});
-  EXPECT_GT(fast.tenants[0].reused, 400U);
+  EXPECT_GT(fast.tenants[0].reused, fast.tenants[0].repetitions / 2);
   EXPECT_NEAR(fast.tenants[0].throughput / run(text).tenants[0].throughput, 1, 0.005);
 }
 
