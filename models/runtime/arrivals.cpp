@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace warpline::models {
 namespace {
@@ -12,11 +13,7 @@ Time exponential(Time mean, std::mt19937_64& random) {
   return Time(std::llround(-std::log(uniform) * static_cast<double>(mean.count())));
 }
 
-std::uint64_t cycles_in(Time span, Time cycle) { return static_cast<std::uint64_t>((span + cycle / 2) / cycle); }
-
-Repetition moved(const Repetition& original, Time later) {
-  return {original.arrival + later, original.end + later, original.spent, true};
-}
+std::int64_t cycles_in(Time span, Time cycle) { return (span + cycle / 2) / cycle; }
 
 }  // namespace
 
@@ -109,46 +106,57 @@ std::vector<Repetition> Arrivals::steady_repetitions(TenantId id) const {
   return all;
 }
 
-// Each tenant keeps a repetition to simulate, since it may be in the middle of one.
-bool Arrivals::may_reuse(const SteadyState::Interval& interval, Time span, std::span<const Time> cycles) const {
-  for (TenantId id = 0; id < tenants_.size(); ++id) {
-    const std::uint64_t count = cycles[id] > Time() ? cycles_in(span, cycles[id]) : interval.repetitions[id].size();
-    if (count > 0 && !tenants_[id].has_more_than(count)) return false;
-  }
-  return interval.end > interval.begin && skipped_ + span < kLongestRun;
-}
-
-// A tenant that runs back to back fits no whole number of times into an interval, so its repetitions are laid end to
-// end over all that is skipped. The others' are copied with their interval.
-void Arrivals::reuse_intervals(Time now) {
+// From one arrival to the next. Zero for a tenant that has finished.
+std::vector<Time> Arrivals::steady_cycles() const {
   std::vector<Time> cycles(tenants_.size());
+  std::optional<Time> round;
   for (TenantId id = 0; id < tenants_.size(); ++id) {
     const std::vector<Repetition> steady = steady_repetitions(id);
-    if (tenants_[id].pace.kind == Pace::Kind::kBackToBack && steady.size() > 1)
-      cycles[id] = (steady.back().end - steady.front().end) / (std::ssize(steady) - 1);
+    if (steady.size() < 2) continue;
+    cycles[id] = (steady.back().arrival - steady.front().arrival) / (std::ssize(steady) - 1);
+    if (tenants_[id].pace.kind != Pace::Kind::kLockStep) continue;
+    round = round.value_or(cycles[id]);
+    cycles[id] = *round;
   }
+  return cycles;
+}
 
-  const std::vector<SteadyState::Interval>& intervals = steady_.intervals();
-  Time span;
-  for (std::size_t turn = 0;; turn = (turn + 1) % intervals.size()) {
-    const SteadyState::Interval& interval = intervals[turn];
-    if (!may_reuse(interval, span + interval.end - interval.begin, cycles)) break;
-    for (TenantId id = 0; id < tenants_.size(); ++id) {
-      if (cycles[id] > Time()) continue;
-      for (const Repetition& original : interval.repetitions[id])
-        tenants_[id].finished.push_back(moved(original, now + skipped_ + span - interval.begin));
-    }
-    span += interval.end - interval.begin;
+// The longest time that nearly whole numbers of all cycles fill. Each tenant keeps a repetition to simulate, since it
+// may be in the middle of one.
+Time Arrivals::reusable_span(std::span<const Time> cycles) const {
+  Time longest = Time::never();
+  Time step;
+  for (TenantId id = 0; id < tenants_.size(); ++id) {
+    const State& tenant = tenants_[id];
+    if (!tenant.has_more_than(0)) continue;
+    if (cycles[id] == Time()) return {};
+    if (!tenant.pace.repeat) continue;
+    const auto left = static_cast<std::int64_t>(*tenant.pace.repeat - tenant.finished.size() - 1);
+    const Time span = cycles[id] * std::min(left, (kLongestRun - skipped_) / cycles[id]);
+    if (span < longest) std::tie(longest, step) = std::pair(span, cycles[id]);
   }
+  for (Time span = longest; step > Time() && span > Time(); span -= step) {
+    const auto fills = [&](Time cycle) {
+      return cycle == Time() || std::abs((cycle * cycles_in(span, cycle) - span).count()) <= span.count() / 100;
+    };
+    if (std::ranges::all_of(cycles, fills)) return span;
+  }
+  return {};
+}
 
+// No few intervals hold the tenants in their true proportions, so each one's repetitions are copied at its own pace.
+void Arrivals::reuse_intervals(Time now) {
+  const std::vector<Time> cycles = steady_cycles();
+  const Time span = reusable_span(cycles);
+  if (span == Time()) return;
   for (TenantId id = 0; id < tenants_.size(); ++id) {
     if (cycles[id] == Time()) continue;
     const std::vector<Repetition> steady = steady_repetitions(id);
-    const Time last_end = steady.back().end;
-    const auto count = static_cast<std::int64_t>(cycles_in(span, cycles[id]));
+    const std::int64_t count = cycles_in(span, cycles[id]);
     for (std::int64_t copy = 1; copy <= count; ++copy) {
       const Repetition& original = steady[static_cast<std::size_t>(copy - 1) % steady.size()];
-      tenants_[id].finished.push_back(moved(original, last_end + span / count * copy - original.end));
+      const Time arrival = steady.back().arrival + span / count * copy;
+      tenants_[id].finished.push_back({arrival, arrival + original.latency(), original.spent, true});
     }
   }
   skipped_ += span;

@@ -51,7 +51,8 @@ class Arrivals {
   void plan(Time now);
   void restart_steady_state(Time now);
   std::vector<Repetition> steady_repetitions(TenantId id) const;
-  bool may_reuse(const SteadyState::Interval& interval, Time span, std::span<const Time> cycles) const;
+  std::vector<Time> steady_cycles() const;
+  Time reusable_span(std::span<const Time> cycles) const;
   void reuse_intervals(Time now);
 
   bool one_at_a_time_;

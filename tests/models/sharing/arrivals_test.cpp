@@ -125,6 +125,14 @@ TEST_F(Arrival, ReuseKeepsTheRateOfATenantThatRunsBackToBack) {
   EXPECT_NEAR(fast.tenants[0].throughput / run(text).tenants[0].throughput, 1, 0.005);
 }
 
+TEST_F(Arrival, ReuseKeepsThePeriodOfATenantThatIsFasterThanItsNeighbour) {
+  const ScenarioResult fast =
+      run("sharing: mig\nreuse: true\ntenants: [{trace: b.wlt, repeat: forever}, {trace: a.wlt, repeat: 60, period: 34 "
+          "us}]");
+  EXPECT_GT(fast.tenants[1].reused, 30U);
+  EXPECT_EQ(fast.run.tenants[1].repetitions.back().arrival, microseconds(34) * 59);
+}
+
 TEST_F(Arrival, ReuseCopiesNoIntervalOfAGrowingQueueOrOfPoissonArrivals) {
   EXPECT_FALSE(run("reuse: true\ntenants: [{trace: a.wlt, repeat: 200, period: 5 us}]").reused());
   EXPECT_FALSE(run("reuse: true\ntenants: [{trace: a.wlt, repeat: 200, arrivals: poisson, period: 1 ms}]").reused());
