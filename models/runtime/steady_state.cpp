@@ -1,6 +1,8 @@
 #include "models/runtime/steady_state.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace warpline::models {
 namespace {
@@ -20,6 +22,15 @@ bool ratio_has_settled(const std::vector<std::pair<double, double>>& totals_and_
   for (const auto& [total, count] : totals_and_counts) squares += std::pow(total - count * totals / counts, 2);
   const auto samples = static_cast<double>(totals_and_counts.size());
   return std::sqrt(squares * samples / (samples - 1)) <= kLargestStandardError * totals;
+}
+
+// However slowly, as the latency behind a queue that grows or drains does.
+bool ratio_drifts(const std::vector<std::pair<double, double>>& totals_and_counts) {
+  const auto ratio = [](const std::pair<double, double>& each) { return each.first / each.second; };
+  const auto always = [&](auto is_not) {
+    return std::ranges::adjacent_find(totals_and_counts, is_not, ratio) == totals_and_counts.end();
+  };
+  return always(std::greater_equal<>()) || always(std::less_equal<>());
 }
 
 }  // namespace
@@ -47,6 +58,17 @@ bool SteadyState::add(TenantId tenant, const Repetition& repetition) {
   return is_steady();
 }
 
+// Jitter can hide the drift of a queue, but not that it never empties.
+bool SteadyState::is_always_behind(TenantId tenant) const {
+  Time last_end = Time::never();
+  for (const Interval& interval : intervals_) {
+    for (const Repetition& repetition : interval.repetitions[tenant]) {
+      if (repetition.arrival >= std::exchange(last_end, repetition.end)) return false;
+    }
+  }
+  return true;
+}
+
 bool SteadyState::is_steady() const {
   std::vector<std::pair<double, double>> lengths;
   for (const Interval& interval : intervals_) lengths.emplace_back(to_nanoseconds(interval.end - interval.begin), 1);
@@ -58,7 +80,7 @@ bool SteadyState::is_steady() const {
       for (const Repetition& repetition : interval.repetitions[tenant]) total += to_nanoseconds(repetition.latency());
       count = static_cast<double>(interval.repetitions[tenant].size());
     }
-    if (!ratio_has_settled(latencies)) return false;
+    if (!ratio_has_settled(latencies) || ratio_drifts(latencies) || is_always_behind(tenant)) return false;
   }
   return ratio_has_settled(lengths);
 }

@@ -12,7 +12,8 @@ namespace warpline::models {
 /// Finds out when a run has begun to repeat itself.
 ///
 /// It cuts the run into intervals, each just long enough for every running tenant to finish a repetition. The first
-/// warms up. The others are steady once their length and each tenant's latency in them are known to within 1%.
+/// warms up. The others are steady once their length and each tenant's latency in them are known to within 1%,
+/// and no latency drifts.
 class SteadyState {
  public:
   struct Interval {
@@ -30,6 +31,7 @@ class SteadyState {
   const std::vector<Interval>& intervals() const { return intervals_; }
 
  private:
+  bool is_always_behind(TenantId tenant) const;
   bool is_steady() const;
 
   std::vector<bool> running_;

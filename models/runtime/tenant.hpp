@@ -38,7 +38,7 @@ class Tenant {
     bool on_gpu = false;
     bool held_by_queue = false;
     bool holds_turn = false;  ///< A copy that counts as a kernel for time-slicing.
-    bool triggered = false;  ///< It has let its programmatic successors start.
+    bool triggered = false;   ///< It has let its programmatic successors start.
     bool ended = false;
   };
 

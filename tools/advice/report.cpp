@@ -96,6 +96,8 @@ std::string advice_notes(const Advice& advice, const models::Scenario& scenario)
     notes += fmt::format("{} has no MIG layout for these tenants.\n", cli::printable(scenario.machine.spec.name));
   if (std::ranges::any_of(trials, [](const Trial& trial) { return trial.result && trial.result->reused(); }))
     notes += "Some repetitions were copied from a steady interval, so a rare delay can be missed.\n";
+  if (std::ranges::any_of(trials, [](const Trial& trial) { return trial.result && trial.result->run.uncertainty; }))
+    notes += "Sampled: launches that ran alone took their time from earlier ones.\n";
   if (advice.count(Verdict::kMeets) > kMostLayoutsShown) notes += "The table is cut short; --json has every layout.\n";
   return notes;
 }

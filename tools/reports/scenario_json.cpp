@@ -57,6 +57,7 @@ Json sharing_json(const models::ScenarioResult& result, const models::Scenario& 
   return {{"sharing", models::name_of(scenario.sharing)},
           {"partial", result.run.partial},
           {"reused", result.reused()},
+          {"sampled", result.run.uncertainty.has_value()},
           {"time_ns", to_nanoseconds(result.run.time)},
           {"system_throughput", number_or_null(result.system_throughput)},
           {"fairness", number_or_null(result.fairness)},

@@ -185,13 +185,18 @@ Outcome add_times(const Options& options, const Console& console) {
   TracedRun run(options, {.pass = Pass::kTime}, TracedRun::Output::kShown, nullptr);
   Recording timed = run.record(console);
   const ExitStatus status = run.wait(console);
-  if (trace.measured_runs().empty() && timed.sm_count != 0 && status.signal == 0 && !console.interrupted) {
+  const bool finished = status.signal == 0 && !console.interrupted;
+  if (finished && trace.measured_runs().empty() && timed.sm_count != 0) {
     console.tell("running the program again to time its host");
     TracedRun paced(options, {.pass = Pass::kPace}, TracedRun::Output::kHidden, nullptr);
-    take_shorter_gaps(timed, paced.record(console));
-    paced.wait(console);
+    const Recording calls = paced.record(console);
+    if (paced.wait(console) == status && !console.interrupted) {
+      take_shorter_gaps(timed, calls);
+    } else {
+      timed.note("the run that times the host did not end like the first, so the host's times are too long");
+    }
   }
-  if (console.interrupted || status.signal != 0) {
+  if (!finished) {
     console.warn(fmt::format("the program did not finish, so {} is unchanged", options.output.string()));
     return {status.code, false};
   }

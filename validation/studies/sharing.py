@@ -141,6 +141,7 @@ def example(simulator: Simulator) -> bool:
 
 
 def compare_reuse(simulator: Simulator, cases: dict[str, tuple[str, list[Keys]]]) -> bool:
+    """Reuse must also halve the CPU time, to under five minutes."""
     heading("Scenario", "CPU seconds, full", "With reuse", "Worst error of means and rates", "Worst error of p99")
     holds = True
     for label, case in cases.items():
@@ -152,13 +153,12 @@ def compare_reuse(simulator: Simulator, cases: dict[str, tuple[str, list[Keys]]]
         worst = max(abs(ratio - 1) for ratio in ratios)
         tail = max(abs(ours["latency_ns"]["p99"] / exact["latency_ns"]["p99"] - 1) for ours, exact in pairs)
         row(label, f"{full.cpu_seconds:.0f}", f"{fast.cpu_seconds:.0f}", f"{worst:.1%}", f"{tail:.1%}")
-        holds = holds and worst <= 0.03
+        holds = holds and worst <= 0.03 and fast.cpu_seconds < min(full.cpu_seconds / 2, 300)
     return holds
 
 
 STUDIES: dict[str, Callable[[Simulator], bool]] = {
-    study.__name__.replace("_", "-"): study
-    for study in (neighbour, mig_bandwidth, mlp_step, cost, reuse, example)
+    study.__name__.replace("_", "-"): study for study in (neighbour, mig_bandwidth, mlp_step, cost, reuse, example)
 }
 
 

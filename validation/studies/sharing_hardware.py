@@ -49,6 +49,12 @@ class Outcome:
     def tenant(self) -> Tenant:
         return self.experiment.tenants[self.place]
 
+    def is_judged_by(self, figure: str) -> bool:
+        """A period sets the throughput. An endless neighbour's latency is only its throughput over again."""
+        if figure == "per_second":
+            return not self.tenant.period_us
+        return not self.tenant.endless or len(self.experiment.tenants) == 1
+
     def error(self, figure: str) -> float:
         return float(getattr(self.simulated, figure) / getattr(self.measured, figure) - 1)
 
@@ -142,8 +148,7 @@ def study(name: str, program: Path) -> bool:
     print()
     holds = True
     for figure, bound in [("p50_ns", MEDIAN_BOUND), ("per_second", MEDIAN_BOUND), ("p99_ns", TAIL_BOUND)]:
-        # The period sets a periodic tenant's throughput, so it cannot be wrong.
-        errors = [each.error(figure) for each in outcomes if figure != "per_second" or not each.tenant.period_us]
+        errors = [each.error(figure) for each in outcomes if each.is_judged_by(figure)]
         mean = fmean(map(abs, errors))
         print(f"Error of {figure}: {mean:.1%} on average over {len(errors)}, {max(errors, key=abs):+.0%} at worst.")
         holds = holds and mean <= bound

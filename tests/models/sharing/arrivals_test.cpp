@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "tests/models/sharing/scenario_bench.hpp"
 
 namespace warpline::models {
@@ -131,6 +133,15 @@ TEST_F(Arrival, ReuseKeepsThePeriodOfATenantThatIsFasterThanItsNeighbour) {
           "us}]");
   EXPECT_GT(fast.tenants[1].reused, 30U);
   EXPECT_EQ(fast.run.tenants[1].repetitions.back().arrival, microseconds(34) * 59);
+}
+
+TEST_F(Arrival, ReuseNoticesAQueueThatGrowsSlowly) {
+  const Time each = repetitions("repeat: 3")[2].latency();
+  const std::string period = std::to_string(std::llround(to_nanoseconds(each) * 0.997)) + " ns";
+  const std::string text = "tenants: [{trace: a.wlt, repeat: 300, period: " + period + "}]";
+  const ScenarioResult fast = run(text, {"reuse=true"});
+  EXPECT_FALSE(fast.reused());
+  EXPECT_GT(mean_us(fast.tenants[0]), in_us(each) * 1.4) << "on average behind 150 requests' excess of 0.3%";
 }
 
 TEST_F(Arrival, ReuseCopiesNoIntervalOfAGrowingQueueOrOfPoissonArrivals) {

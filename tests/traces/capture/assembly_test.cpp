@@ -131,6 +131,15 @@ TEST(Times, EachCommandKeepsTheShorterGapOfTwoRuns) {
   EXPECT_EQ(timed.entries[3].command.host_gap, nanoseconds(300));
 }
 
+TEST(Times, APauseSurvivesThreadsThatSwapTheirOrder) {
+  Recording timed{.entries = {launch_entry("a", 0), launch_entry("b", 900), launch_entry("c", 910)}};
+  Recording paced{.entries = {launch_entry("a", 0), launch_entry("c", 800), launch_entry("b", 810)}};
+  resolve_times(timed, {});
+  resolve_times(paced, {});
+  take_shorter_gaps(timed, paced);
+  EXPECT_EQ(timed.entries[1].command.host_gap, nanoseconds(900));
+}
+
 TEST(Times, NodesOfAGraphFindTheirRunsAndDifferencesAreNoted) {
   Recording timed{.gpu = {"G"},
                   .entries = {launch_entry("a", 10, 5), launch_entry("b", 10, 5), launch_entry("c", 10, 6)}};

@@ -94,6 +94,7 @@ void print_outcomes(const std::vector<Outcome>& outcomes) {
                {"Fairness"}});
   std::string notes;
   bool reused = false;
+  bool sampled = false;
   for (const auto& [scenario, result, refusal, timeline] : outcomes) {
     const std::string_view name = models::name_of(scenario.sharing);
     if (!result) {
@@ -103,9 +104,11 @@ void print_outcomes(const std::vector<Outcome>& outcomes) {
     } else {
       add_outcome_rows(table, *result, scenario.sharing);
       reused = reused || result->reused();
+      sampled = sampled || result->run.uncertainty;
     }
   }
   if (reused) notes += "+ Some runs were copied from a steady interval, not simulated\n";
+  if (sampled) notes += "Sampled: launches that ran alone took their time from earlier ones\n";
   fmt::print("{}{}{}", table.text(), notes.empty() ? "" : "\n", notes);
 }
 

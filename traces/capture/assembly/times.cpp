@@ -35,13 +35,26 @@ class StallClock {
   std::size_t next_ = 0;
 };
 
-/// Returns when the first command was issued.
-Timestamp resolve_host_gaps(Recording& timed, std::vector<Stall> stalls) {
-  std::vector<std::pair<Timestamp, Entry*>> order;
-  for (Entry& entry : timed.entries) {
+auto in_order_of_issue(auto& recording) {
+  std::vector<std::pair<Timestamp, decltype(recording.entries.data())>> order;
+  for (auto& entry : recording.entries) {
     if (entry.issued) order.emplace_back(*entry.issued, &entry);
   }
   std::ranges::stable_sort(order, [](const auto& a, const auto& b) { return a.first < b.first; });
+  return order;
+}
+
+/// For each entry, the one that was issued just before it, by any thread.
+std::map<const Entry*, const Entry*> predecessors_in(const Recording& recording) {
+  std::map<const Entry*, const Entry*> predecessors;
+  const Entry* before = nullptr;
+  for (const auto& [issued, entry] : in_order_of_issue(recording)) predecessors[entry] = std::exchange(before, entry);
+  return predecessors;
+}
+
+/// Returns when the first command was issued.
+Timestamp resolve_host_gaps(Recording& timed, std::vector<Stall> stalls) {
+  const auto order = in_order_of_issue(timed);
   StallClock clock(std::move(stalls));
   for (std::size_t index = 1; index < order.size(); ++index) {
     const auto& [issued, entry] = order[index];
@@ -111,8 +124,14 @@ void resolve_times(Recording& timed, std::vector<ProcessTimes> processes) {
 }
 
 void take_shorter_gaps(Recording& timed, const Recording& paced) {
-  for (const auto& [ours, theirs] : counterparts(timed, paced, [](const Entry&) { return true; })) {
-    if (theirs != nullptr) ours->command.host_gap = std::min(ours->command.host_gap, theirs->command.host_gap);
+  const auto pairs = counterparts(timed, paced, [](const Entry&) { return true; });
+  std::map<const Entry*, const Entry*> counterpart(pairs.begin(), pairs.end());
+  auto before_ours = predecessors_in(timed);
+  auto before_theirs = predecessors_in(paced);
+  for (const auto& [ours, theirs] : pairs) {
+    // Where threads took their turns in another order, a pause stands before another command.
+    if (theirs != nullptr && counterpart[before_ours[ours]] == before_theirs[theirs])
+      ours->command.host_gap = std::min(ours->command.host_gap, theirs->command.host_gap);
   }
 }
 

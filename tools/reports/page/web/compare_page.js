@@ -113,8 +113,8 @@ function comparePage(comparison) {
   });
   if (mechanisms.length === 0) return top;
   const note =
-    mechanisms.some((mechanism) => mechanism.reused) &&
-    "Some repetitions were copied from a steady interval, not simulated.";
+    mechanisms.some((mechanism) => mechanism.reused || mechanism.sampled) &&
+    "Some repetitions or launches were copied from earlier ones, not simulated.";
   return [
     top,
     section({ title: "Mechanisms", note }, mechanismTable(mechanisms)),
