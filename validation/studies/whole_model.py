@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Replays the captured Llama of validation/transformer with --sample, beside what an H100 measured.
+"""Replays the captured Llama of validation/transformer with --sample on two threads, beside what an H100 measured.
 
 It fails if the total time in kernels is over 10% off. docs/performance.md gives the results.
 """
@@ -18,7 +18,7 @@ def main() -> int:
     warpline = parse_arguments(argparse.ArgumentParser(description=__doc__)).warpline
     measured = [kernel["measured"][0]["duration_ns"] for kernel in json_of(warpline, "inspect", TRACE)["kernels"]]
     start = time.monotonic()
-    result = json_of(warpline, "run", "h100", TRACE, "--sample")
+    result = json_of(warpline, "run", "h100", TRACE, "--sample", "--threads", "2")
     seconds = time.monotonic() - start
     simulated = [kernel["duration_ns"] for kernel in result["kernels"]]
 
