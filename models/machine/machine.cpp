@@ -150,8 +150,10 @@ class MachineChecker {
 Machine load_machine(const std::string& name_or_path, const std::filesystem::path& configs,
                      const std::vector<std::string>& overrides) {
   const config::Document document = config::load(name_or_path, {configs / "machines"}, overrides);
-  Machine machine{
-      {}, std::make_shared<const OpcodeTable>(configs / "opcodes.yaml"), std::make_shared<const Policies>()};
+  // Not in braces: where a later initialiser throws, GCC 12 frees the defaults of a nested aggregate twice.
+  Machine machine;
+  machine.opcodes = std::make_shared<const OpcodeTable>(configs / "opcodes.yaml");
+  machine.policies = std::make_shared<const Policies>();
   machine.spec.name = document.name();
   machine_schema(machine).apply(document);
   MachineChecker(machine.spec, document).check();
