@@ -7,12 +7,11 @@ docs/performance.md gives the results.
 import argparse
 import json
 import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from study import ROOT, heading, parse_arguments, row
+from study import ROOT, heading, json_of, parse_arguments, row
 
 # A trace of the suite, the launches that make one step, and how many steps follow each other.
 STEPS = {
@@ -25,11 +24,8 @@ STEPS = {
 def simulate(warpline: Path, scenario: Path, *options: str) -> tuple[float, float, int, float]:
     """The run's time, its time in kernels, its extrapolated launches and the CPU seconds that it took."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-    done = subprocess.run([warpline, "run", scenario, "--json", "-", *options], capture_output=True, check=False)
-    if done.returncode != 0:
-        sys.exit(done.stderr.decode())
+    result = json_of(warpline, "run", scenario, *options)
     seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
-    result = json.loads(done.stdout)
     in_kernels = sum(kernel["duration_ns"] for kernel in result["kernels"])
     return result["time_ns"], in_kernels, sum(kernel["extrapolated"] for kernel in result["kernels"]), seconds
 
