@@ -92,6 +92,7 @@ Body Deriver::derive(const KernelInputs& inputs, MemorySource& memory) {
       body = reuse(**known, job);
       if (body) std::rotate(family.known.begin(), known, std::next(known));
     }
+    if (!body) body = presume(family, job);
     if (!body) body = execute(job, family);
     show_progress(job, 1);
     return std::move(*body);
@@ -108,9 +109,7 @@ std::optional<Body> Deriver::reuse(Known& known, Job& job) {
     return std::nullopt;
   if (!known.kernel) {
     try {
-      const traces::TraceReader cached(known.entry.trace);
-      const std::scoped_lock lock(mutex_);
-      known.kernel = writer_.copy_kernel(cached, 0);
+      add_to_trace(known, traces::TraceReader(known.entry.trace));
     } catch (const InputError&) {
       return std::nullopt;  // It was damaged or cleared out, and is stored again once it is derived.
     }
@@ -126,9 +125,40 @@ bool Deriver::is_confirmed(Known& known, const ReuseConditions::Match& match, Jo
   if (!conditions.sample) return match.keeps_distances;
   if (match.keeps_distances && conditions.sample_length > kLongSample && known.confirmed.size() >= kEnoughPlacements)
     return true;
+  return has_same_sample(known, match, job) && known.confirmed.insert(match.pointers).second;
+}
+
+bool Deriver::has_same_sample(const Known& known, const ReuseConditions::Match& match, Job& job) {
   const auto sample =
       sass::derive_sample(program_for(job.inputs), job.inputs.launch, job.memory, job.options, match.buffers);
-  return hash_of(sample) == conditions.sample && known.confirmed.insert(match.pointers).second;
+  return hash_of(sample) == known.entry.conditions.sample;
+}
+
+std::optional<Body> Deriver::presume(const Family& family, Job& job) {
+  std::vector<const Known*> alike;
+  for (const std::shared_ptr<Known>& known : family.known) {
+    if (known->kernel && known->entry.conditions.match(job.inputs.launch)) alike.push_back(known.get());
+  }
+  if (alike.size() < 2) return std::nullopt;
+  const Known& latest = *alike.front();
+  const ReuseConditions& conditions = latest.entry.conditions;
+  if (!latest.is_long || !conditions.sample || conditions.data.empty() ||
+      !std::ranges::all_of(alike, [&](const Known* known) { return known->kernel == latest.kernel; })) {
+    return std::nullopt;
+  }
+  std::optional<ReuseConditions::Match> match = conditions.match(job.inputs.launch);
+  if (!match || !latest.kernel || !has_same_sample(latest, *match, job)) return std::nullopt;
+  Body body = body_of(*latest.kernel, std::move(match->buffers), conditions, job.memory);
+  const std::scoped_lock lock(mutex_);
+  ++progress_.presumed;
+  return body;
+}
+
+traces::KernelId Deriver::add_to_trace(Known& known, const traces::TraceReader& kernel) {
+  constexpr std::uint64_t kLongKernel = 1'000'000;
+  const std::scoped_lock lock(mutex_);
+  known.is_long = kernel.totals(0).warp_instructions > kLongKernel;
+  return known.kernel.emplace(writer_.copy_kernel(kernel, 0));
 }
 
 Body Deriver::execute(Job& job, Family& family) {
@@ -157,12 +187,10 @@ Body Deriver::execute(Job& job, Family& family) {
     family.known.push_front(known);
     if (family.known.size() > kMostKnown) family.known.pop_back();
   }
-  std::unique_lock lock(mutex_);
+  Body body = body_of(add_to_trace(*known, kernel), std::move(derived.buffers), known->entry.conditions, memory);
+  const std::scoped_lock lock(mutex_);
   ++progress_.executed;
-  const traces::KernelId id = writer_.copy_kernel(kernel, 0);
-  lock.unlock();
-  known->kernel = id;
-  return body_of(id, std::move(derived.buffers), known->entry.conditions, memory);
+  return body;
 }
 
 // One launch at a time has the line.

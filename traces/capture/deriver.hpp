@@ -37,7 +37,8 @@ class Deriver {
   struct Known {
     KernelCache::Entry entry;
     std::optional<traces::KernelId> kernel;  ///< Once it is in the trace.
-    std::set<ContentHash> confirmed{0};      ///< The placements that were seen to give its trace, its own first.
+    bool is_long = false;
+    std::set<ContentHash> confirmed{0};  ///< The placements that were seen to give its trace, its own first.
   };
   /// The launches of one code in one shape.
   struct Family {
@@ -51,7 +52,11 @@ class Deriver {
   const sass::Program& program_for(const KernelInputs& inputs);
   std::optional<Body> reuse(Known& known, Job& job);
   bool is_confirmed(Known& known, const ReuseConditions::Match& match, Job& job);
+  bool has_same_sample(const Known& known, const ReuseConditions::Match& match, Job& job);
+  /// A long kernel that took the same paths on two sets of data is taken to do so on a third, if its sample does.
+  std::optional<Body> presume(const Family& family, Job& job);
   Body execute(Job& job, Family& family);
+  traces::KernelId add_to_trace(Known& known, const traces::TraceReader& kernel);
   void show_progress(const Job& job, double fraction);
 
   traces::TraceWriter& writer_;

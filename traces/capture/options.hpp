@@ -15,6 +15,9 @@
 
 namespace warpline::capture {
 
+/// The code of older GPUs lacks what the executor reads.
+inline constexpr std::uint32_t kOldestSmVersion = 80;
+
 /// The part of a run that goes into the trace. Each condition that is given must hold, in each process for itself.
 struct Range {
   bool profiler = false;  ///< Between cudaProfilerStart and cudaProfilerStop.
@@ -44,6 +47,7 @@ struct Options {
 struct Progress {
   std::uint64_t launches = 0;  ///< That derivation is done with.
   std::uint64_t executed = 0;  ///< Those of them that were like no earlier one.
+  std::uint64_t presumed = 0;  ///< Those whose data was new, but is taken to make no difference.
 };
 
 /// How a capture talks to its user.

@@ -31,12 +31,11 @@ void TracedProcess::serve() {
 }
 
 void TracedProcess::handle(const Gpu& gpu) {
-  constexpr std::uint32_t kOldest = 80;
   constexpr std::uint32_t kNewestTried = 90;
   constexpr std::uint32_t kNewest = 121;
-  if (derivation_ != nullptr && (gpu.sm_version < kOldest || gpu.sm_version > kNewest)) {
+  if (derivation_ != nullptr && (gpu.sm_version < kOldestSmVersion || gpu.sm_version > kNewest)) {
     throw InputError(fmt::format("the {} is sm_{}, whose code capture cannot read; use a GPU of sm_{} to sm_{}",
-                                 gpu.name, gpu.sm_version, kOldest, kNewest));
+                                 gpu.name, gpu.sm_version, kOldestSmVersion, kNewest));
   }
   Recording& recording = run_.recording;
   if (recording.sm_count == 0) {

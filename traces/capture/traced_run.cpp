@@ -59,8 +59,10 @@ void show_stand_ins(const StandIns& stand_ins, Environment& environment) {
   environment["CUDA_VISIBLE_DEVICES"] = fmt::format("{}", fmt::join(all, ","));
   if (!stand_ins.running.empty())
     environment[preload::kRanksVariable] = fmt::format(",{},", fmt::join(stand_ins.running, ","));
-  // Streams that share one of the driver's queues would wait for each other's collectives.
-  environment["CUDA_DEVICE_MAX_CONNECTIONS"] = "32";
+  // Streams that share one of the driver's queues would wait for each other's collectives. But each queue slows the
+  // start of a context, so a user may go down to the driver's default.
+  const char* queues = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+  if (queues == nullptr || std::strtol(queues, nullptr, 10) < 8) environment["CUDA_DEVICE_MAX_CONNECTIONS"] = "32";
   // XLA would take three quarters of the one GPU for each stand-in.
   environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false";
 }

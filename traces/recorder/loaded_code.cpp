@@ -18,13 +18,14 @@ std::vector<std::uint32_t>& loaded_by_this_thread() {
 
 void LoadedCode::add_cubin(std::uint32_t id, std::string image) {
   const std::scoped_lock lock(mutex_);
-  cubins_[id] = {std::move(image)};
+  Image& cubin = cubins_[id];
+  if (cubin.loads++ == 0) cubin.unsent = std::move(image);
   loaded_by_this_thread().push_back(id);
 }
 
 void LoadedCode::remove_cubin(std::uint32_t id) {
   const std::scoped_lock lock(mutex_);
-  cubins_.erase(id);
+  if (const auto cubin = cubins_.find(id); cubin != cubins_.end() && --cubin->second.loads == 0) cubins_.erase(cubin);
   functions_.clear();
 }
 
@@ -35,7 +36,7 @@ bool LoadedCode::has_loaded() { return !loaded_by_this_thread().empty(); }
 void LoadedCode::attribute_load(CUmodule module) {
   const std::scoped_lock lock(mutex_);
   for (const std::uint32_t id : std::exchange(loaded_by_this_thread(), {})) {
-    if (const auto cubin = cubins_.find(id); cubin != cubins_.end()) cubin->second.module = module;
+    if (const auto cubin = cubins_.find(id); cubin != cubins_.end()) cubin->second.modules.insert(module);
   }
 }
 
@@ -73,11 +74,11 @@ LoadedCode::Function LoadedCode::load(CUfunction kernel) {
 std::vector<std::uint32_t> LoadedCode::share_cubins(CUmodule module, CaptureLink& link) {
   const std::scoped_lock lock(mutex_);
   const bool attributed =
-      std::ranges::any_of(cubins_, [module](const auto& cubin) { return cubin.second.module == module; });
+      std::ranges::any_of(cubins_, [module](const auto& cubin) { return cubin.second.modules.contains(module); });
   std::vector<std::uint32_t> ids;
   for (auto cubin = cubins_.rbegin(); cubin != cubins_.rend(); ++cubin) {
     auto& [id, image] = *cubin;
-    if (image.module != (attributed ? module : nullptr)) continue;
+    if (attributed ? !image.modules.contains(module) : image.modules.size() >= image.loads) continue;
     if (!image.unsent.empty()) link.send(capture::Cubin{id, std::exchange(image.unsent, {})});
     ids.push_back(id);
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -42,7 +43,8 @@ class LoadedCode {
  private:
   struct Image {
     std::string unsent;
-    CUmodule module = nullptr;
+    unsigned loads = 0;  ///< A library's cubin keeps its number in every context that loads it.
+    std::set<CUmodule> modules;
   };
 
   Function load(CUfunction kernel);

@@ -117,6 +117,13 @@ TEST_F(Capture, KeepsDerivedKernelsBetweenCapturesAndSurvivesTheirDamage) {
   EXPECT_THAT(stored_words(), ElementsAre(1000));
 }
 
+TEST_F(Capture, PresumesThePathsOfALongKernelUntilItsDataHasMadeADifference) {
+  environment_ = {"XDG_CACHE_HOME=" + folder_.path().string()};
+  EXPECT_THAT(capture("long_kernel_on_new_data", {"--no-times"}).err,
+              HasSubstr("derived 4 of 5 launches; the rest were known, 1 of them by their first and last blocks"));
+  EXPECT_THAT(stored_words(), ElementsAre(0, 0, 0, 1, 0));
+}
+
 TEST_F(Capture, RecordsACachePreferenceAndReportsAnUnknownFunction) {
   capture("odd_calls");
   EXPECT_EQ(trace().kernel(all<Launch>().at(0).kernel).preferred_carveout, -1);

@@ -110,9 +110,8 @@ capture::StandIns stand_in_settings(const CaptureOptions& given) {
 
 /// Shows the program the machine's GPUs, or as many of them as --gpus says.
 void emulate(const models::MachineSpec& machine, capture::Options& options) {
-  constexpr unsigned kOldest = 80;
   constexpr unsigned kBitsPerStack = 1024;
-  if (machine.sm.architecture < kOldest) {
+  if (machine.sm.architecture < capture::kOldestSmVersion) {
     throw InputError(fmt::format("{} is sm_{}, whose code capture cannot read; capture for a100, and replay that on {}",
                                  machine.name, machine.sm.architecture, machine.name));
   }
@@ -259,8 +258,10 @@ int run_capture(const CaptureOptions& given) {
   const capture::Console console = capture_console(interrupt);
   const capture::Outcome outcome = (given.add_times ? capture::add_times : capture::capture_program)(options, console);
   if (const capture::Progress& progress = outcome.progress; progress.launches != 0) {
-    console.tell(fmt::format("derived {} of {} launches; the rest were known", format_count(progress.executed),
-                             format_count(progress.launches)));
+    const std::string presumed =
+        fmt::format(", {} of them by their first and last blocks alone", format_count(progress.presumed));
+    console.tell(fmt::format("derived {} of {} launches; the rest were known{}", format_count(progress.executed),
+                             format_count(progress.launches), progress.presumed != 0 ? presumed : ""));
   }
   if (outcome.wrote_trace) summarise_capture(options.output, console);
   return interrupt.interrupted() ? kInterrupted : outcome.exit_code;

@@ -12,7 +12,9 @@ namespace {
 void load(CUmodule module) {
   if (std::exchange(module->loaded, true)) return;
   module->variables = {{"rounds", allocate(4, CU_MEMORYTYPE_DEVICE)}, {"table", allocate(256, CU_MEMORYTYPE_DEVICE)}};
-  CUpti_ModuleResourceData cubin{++fake().calls, module->image.size(), module->image.data()};
+  // As with the real driver, a cubin has one number in all contexts.
+  const auto number = static_cast<std::uint32_t>(std::hash<std::string>()(module->image));
+  CUpti_ModuleResourceData cubin{number, module->image.size(), module->image.data()};
   const CUpti_ResourceData data{.resourceDescriptor = &cubin};
   if (fake().reports_modules) {
     fake().callback(fake().user, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &data);

@@ -95,6 +95,14 @@ void slow_kernel(const Session& gpu) {
   Session::launch(gpu.repeat, gpu.out, gpu.counter, 1, nullptr, 2000);
 }
 
+/// Counts below zero all store nothing, so the first three launches differ in their data and not in their paths.
+void long_kernel_on_new_data(const Session& gpu) {
+  for (const int count : {-1, -2, -3, 1, -4}) {
+    cuMemsetD32(gpu.counter, static_cast<unsigned>(count), 1);
+    Session::launch(gpu.repeat, gpu.out, gpu.counter, 1, nullptr, 6000, 1024);
+  }
+}
+
 void preallocate(const Session& gpu) {
   std::size_t free = 0;
   std::size_t total = 0;
@@ -272,6 +280,7 @@ int main(int argc, char** argv) {
                                                                   {"repeats", repeats},
                                                                   {"moved_buffers", moved_buffers},
                                                                   {"slow_kernel", slow_kernel},
+                                                                  {"long_kernel_on_new_data", long_kernel_on_new_data},
                                                                   {"preallocate", preallocate},
                                                                   {"odd_calls", odd_calls},
                                                                   {"launch_forms", launch_forms},
