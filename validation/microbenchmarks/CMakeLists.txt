@@ -41,7 +41,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(warpline-microbench EXCLUDE_FROM_ALL ${sources} ${objects})
 warpline_common_settings(warpline-microbench)
 target_include_directories(warpline-microbench SYSTEM PRIVATE ${WARPLINE_CUPTI_INCLUDE_DIR})
-target_link_libraries(warpline-microbench PRIVATE CUDA::cudart_static ${WARPLINE_CUPTI_LIBRARY} nlohmann_json::nlohmann_json)
+target_link_libraries(warpline-microbench PRIVATE CUDA::cudart_static ${WARPLINE_CUPTI_LIBRARY} nlohmann_json::nlohmann_json
+                      ${CMAKE_DL_LIBS})
 # CMake's own search path would include the folder of the driver's stub.
 get_filename_component(cupti_folder ${WARPLINE_CUPTI_LIBRARY} DIRECTORY)
 set_target_properties(warpline-microbench PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN;${cupti_folder}")

@@ -21,6 +21,7 @@ void run_latency(Bench& bench);
 void run_launch(Bench& bench);
 void run_mma(Bench& bench);
 void run_pipes(Bench& bench);
+void run_power(Bench& bench);
 void run_shared(Bench& bench);
 void run_topology(Bench& bench);
 void run_wgmma(Bench& bench);
@@ -31,8 +32,8 @@ struct Family {
   void (*run)(Bench&);
 };
 
-/// In running order. The host's costs are measured before anything is traced, and the clock family is last because it
-/// heats the GPU enough to slow what follows.
+/// In running order. The host's costs are measured before anything is traced, and the last two families
+/// heat the GPU enough to slow what follows.
 inline constexpr std::array kFamilies = {
     Family{"contexts", run_contexts},
     Family{"launch", run_launch},
@@ -52,6 +53,7 @@ inline constexpr std::array kFamilies = {
     Family{"copies", run_copies},
     Family{"host_memory", run_host_memory},
     Family{"clock", run_clock},
+    Family{"power", run_power},
 };
 
 }  // namespace warpline::microbench

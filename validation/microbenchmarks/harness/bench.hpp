@@ -33,6 +33,7 @@ class Bench {
   Bench(Listener& listener, Mode mode);
 
   const Device& device() const { return device_; }
+  bool is_timed() const { return mode_ == Mode::kTimed; }
   int sms() const { return device_.sms; }
   /// Device memory for any use, kMemoryBytes long.
   template <class T = char>
