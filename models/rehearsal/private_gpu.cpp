@@ -33,8 +33,8 @@ class PrivateGpu final : public Partition, public Receiver<Dispatch> {
                 engine_) {
     engine_.add(*this);
     system_.dispatches().connect(topology_.front_end(), *this);
-    const Seat& seat = *rehearsals.front().seat;
-    workload_.instances = {{.slices = {seat.first_slice, seat.slices}, .l2_share = seat.l2_share}};
+    const Allotment& allotment = *rehearsals.front().allotment;
+    workload_.instances = {{.slices = {allotment.first_slice, allotment.slices}, .l2_share = allotment.l2_share}};
     system_.limit_l2(workload_.instances.front());
     for (const Rehearsal& rehearsal : rehearsals) add(rehearsal, encounter, *machine.policies);
     for (unsigned group = 0; group < workload_.sm_groups.size(); ++group) {
@@ -152,16 +152,16 @@ class PrivateGpu final : public Partition, public Receiver<Dispatch> {
                      .code = region_base(DriverRegion::kCode) + place,
                      .constants = region_base(DriverRegion::kConstants) + place};
     launch.unfinished = launch.untriggered = launch.kernel.totals.blocks;
-    if (slot == 0 || rehearsal.seat->sms != workload_.sm_groups.front())
-      workload_.sm_groups.push_back(rehearsal.seat->sms);
+    if (slot == 0 || rehearsal.allotment->sms != workload_.sm_groups.front())
+      workload_.sm_groups.push_back(rehearsal.allotment->sms);
     launch.group = static_cast<unsigned>(workload_.sm_groups.size() - 1);
     if (slot == 0 || !encounter->is_one_tenant)
-      workload_.tenants.push_back({.sm_group = launch.group, .sm_limit = rehearsal.seat->sm_limit});
+      workload_.tenants.push_back({.sm_group = launch.group, .sm_limit = rehearsal.allotment->sm_limit});
     if (encounter != nullptr) {
       launch.priority = encounter->priorities[slot];
       launch.ready = encounter->delay * slot;
     } else if (can_skip(launch, policies)) {
-      waves_.emplace(launch.survey, spec_, *rehearsal.seat, launch.kernel.totals);
+      waves_.emplace(launch.survey, spec_, *rehearsal.allotment, launch.kernel.totals);
     }
     if (waves_ || options_.profiles) launch.profile.emplace(body.program->ops.size(), options_.profiles);
     launch.context = std::make_shared<const LaunchContext>(

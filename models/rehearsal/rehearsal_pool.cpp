@@ -119,7 +119,7 @@ std::vector<Footprint> RehearsalPool::survey(std::span<const KernelBody* const> 
 
 std::string RehearsalPool::describe(const Rehearsal& rehearsal) {
   static_assert(std::has_unique_object_representations_v<Warmth::Data>);
-  const auto& [sms, sm_limit, first_slice, slices, l2_share] = *rehearsal.seat;
+  const auto& [sms, sm_limit, first_slice, slices, l2_share] = *rehearsal.allotment;
   const auto& [buffers, on_host, starts_early, has_dependent] = *rehearsal.setup;
   const auto& [data, code, evicted_dirty, kept_dirty, homes] = *rehearsal.warmth;
   return (uses_links(machine_.spec, rehearsal) ? fingerprint().with_links : fingerprint().without_links) +

@@ -109,7 +109,7 @@ class Warmer {
 // From old to new: what the launch will evict with its doomed data amid it, the rest, and its other data.
 void warm_up(System& system, const MachineSpec& spec, std::span<const LaunchToWarm> launches) {
   Warmer warmer(system, spec);
-  const Bytes size = l2_size_of(*launches.front().rehearsal.seat, spec);
+  const Bytes size = l2_size_of(*launches.front().rehearsal.allotment, spec);
   Bytes incoming;
   Bytes own;
   bool is_any_doomed = false;

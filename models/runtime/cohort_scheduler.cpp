@@ -187,7 +187,8 @@ bool CohortScheduler::place(Running& running, Time now) {
 
   const std::uint64_t most = job.demand != nullptr ? job.demand->timing.most_resident : job.blocks;
   Cohort cohort{.on = std::vector<std::uint16_t>(sms.size())};
-  spread(std::min(running.unplaced, most - running.resident), new_sms, cohort.on);
+  const bool packs = running.was_crowded && job.demand != nullptr && job.blocks <= most;
+  spread(std::min(running.unplaced, most - running.resident), new_sms, packs, cohort.on);
   for (std::size_t sm = 0; sm < sms.size(); ++sm) {
     sms[sm].add(job.occupancy, cohort.on[sm]);
     cohort.blocks += cohort.on[sm];
@@ -203,8 +204,10 @@ bool CohortScheduler::place(Running& running, Time now) {
   return running.unplaced == 0 || (job.sm_limit != 0 && std::ranges::count(is_open_, 1) >= job.sm_limit);
 }
 
-// Each block goes where there is most room. Up to `new_sms` of the SMs that are not open may be opened.
-void CohortScheduler::spread(std::uint64_t blocks, unsigned new_sms, std::vector<std::uint16_t>& on) {
+// Each block goes where there is most room. But another launch leaves some SMs before others, so a launch of one wave
+// that has waited `packs` those, and the fullest SM decides its time. Up to `new_sms` of the SMs that are not open may
+// be opened.
+void CohortScheduler::spread(std::uint64_t blocks, unsigned new_sms, bool packs, std::vector<std::uint16_t>& on) {
   if (new_sms == 0) {
     std::uint64_t all = 0;
     for (std::size_t sm = 0; sm < room_.size(); ++sm) all += room_[sm] = is_open_[sm] != 0 ? room_[sm] : 0;
@@ -212,10 +215,11 @@ void CohortScheduler::spread(std::uint64_t blocks, unsigned new_sms, std::vector
   }
   for (std::uint16_t level = std::ranges::max(room_); level > 0 && blocks > 0; --level) {
     for (std::size_t sm = 0; sm < room_.size() && blocks > 0; ++sm) {
-      if (room_[sm] < level || (is_open_[sm] == 0 && new_sms == 0)) continue;
+      if (room_[sm] - on[sm] < level || (is_open_[sm] == 0 && new_sms == 0)) continue;
       if (std::exchange(is_open_[sm], 1) == 0) --new_sms;
-      ++on[sm];
-      --blocks;
+      const auto taken = static_cast<std::uint16_t>(packs ? std::min<std::uint64_t>(level, blocks) : 1);
+      on[sm] += taken;
+      blocks -= taken;
     }
   }
 }
@@ -259,6 +263,7 @@ void CohortScheduler::set_speeds(Time now) {
     contender.rates.resize(running->cohorts.front().on.size());
     for (const Cohort& cohort : running->cohorts) {
       for (std::size_t sm = 0; sm < cohort.on.size(); ++sm) contender.rates[sm] += cohort.on[sm] / cohort.wave;
+      contender.density = std::max(contender.density, std::ranges::max(cohort.on) / demand.on_sm);
     }
   }
   const std::vector<double> stretches = stretches_of(contenders, transfer_load_, spec_);

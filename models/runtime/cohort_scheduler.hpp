@@ -93,7 +93,7 @@ class CohortScheduler {
   void retire(Time now);
   void vacate(Running& running, const Cohort& cohort);
   bool place(Running& running, Time now);
-  void spread(std::uint64_t blocks, unsigned new_sms, std::vector<std::uint16_t>& on);
+  void spread(std::uint64_t blocks, unsigned new_sms, bool packs, std::vector<std::uint16_t>& on);
   void plan(Time now);
   void set_speeds(Time now);
   double correction_of(Running& one, Running& other, Time now);

@@ -29,12 +29,14 @@ double pressure_on(std::span<const double> loads, std::span<const double> weight
 
 }  // namespace
 
-Demand::Demand(const Outcome& outcome, const MachineSpec& spec, const Seat& seat)
-    : timing(outcome.timing), blocks(static_cast<std::uint64_t>(outcome.counters[Counter::kBlocks])) {
+Demand::Demand(const Outcome& outcome, const MachineSpec& spec, const Allotment& allotment)
+    : timing(outcome.timing),
+      blocks(static_cast<std::uint64_t>(outcome.counters[Counter::kBlocks])),
+      on_sm(std::ceil(static_cast<double>(timing.most_resident) / allotment.usable_sms())) {
   const auto each = [&](Counter counter) {
     return static_cast<double>(outcome.counters[counter]) / static_cast<double>(blocks);
   };
-  const double slices = seat.slices * spec.span;
+  const double slices = allotment.slices * spec.span;
   const double dram = static_cast<double>(spec.dram.bandwidth.count()) * slices / spec.l2.slices;
   memory = {spec.ideal.dram ? 0 : (each(Counter::kDramReadBytes) + each(Counter::kDramWriteBytes)) * 1e12 / dram,
             each(Counter::kL2BusyTime) / slices, each(Counter::kL2LinkTime) / slices};
@@ -52,7 +54,6 @@ Demand::Demand(const Outcome& outcome, const MachineSpec& spec, const Seat& seat
   const double latency = static_cast<double>(spec.l2.hit_latency.count()) +
                          each(Counter::kDramQueueTime) / each(Counter::kDramFills) +
                          each(Counter::kL2QueueTime) / each(Counter::kCrossbarRequests);
-  const double on_sm = std::ceil(resident / static_cast<double>(seat.sm_limit != 0 ? seat.sm_limit : seat.sms.size()));
   headroom = std::max(1.0, std::min(latency / static_cast<double>(spec.dram.latency.count()),
                                     kFullLoad * full_wave / (on_sm * std::ranges::max(sm))));
 }
@@ -92,7 +93,7 @@ std::vector<double> stretches_of(std::span<const Contender> contenders, double t
       }
     }
     for (std::size_t unit = 0; unit < together.size(); ++unit) {
-      const double excess = together[unit] / std::max(kFullLoad, alone[unit]) - 1;
+      const double excess = together[unit] / std::max(kFullLoad, alone[unit] / own.density) - 1;
       const double weight = alone[unit] / std::max(1e-9, std::ranges::max(alone));
       stretches[one] = std::max(stretches[one], 1 + excess * weight);
     }

@@ -10,13 +10,14 @@ namespace warpline::models {
 
 /// What a launch asks of a GPU, by its rehearsal.
 struct Demand {
-  Demand(const Outcome& outcome, const MachineSpec& spec, const Seat& seat);
+  Demand(const Outcome& outcome, const MachineSpec& spec, const Allotment& allotment);
 
   /// The picoseconds for which so many blocks, placed together, keep their places.
   double wave(std::uint64_t count, bool is_last) const;
 
   Outcome::Timing timing;
   std::uint64_t blocks;
+  double on_sm;  ///< The most blocks that an SM held.
   /// The picoseconds for which a block keeps each unit busy: DRAM, L2 and its links, and those of an SM.
   std::array<double, 3> memory{};
   std::array<double, static_cast<std::size_t>(Pipe::kTensor) + 3> sm{};
@@ -29,6 +30,7 @@ struct Contender {
   const Demand* demand = nullptr;
   unsigned group = 0;
   bool is_in_tail = false;    ///< It runs the thin last wave of its rehearsal.
+  double density = 1;         ///< How many times as many blocks an SM holds as in its rehearsal, if that is more.
   std::vector<double> rates;  ///< The blocks that each SM of the group would finish in a picosecond.
 };
 

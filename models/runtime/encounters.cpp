@@ -29,7 +29,9 @@ struct Played {
 Played play_encounter(const MachineSpec& spec, const Encounter& encounter,
                       const std::array<CohortScheduler::Job, 2>& jobs, std::array<double, 2> factors) {
   using Kind = CohortScheduler::Notice::Kind;
-  const auto sms_of = [&](std::size_t job) { return static_cast<unsigned>(encounter.launches[job].seat->sms.size()); };
+  const auto sms_of = [&](std::size_t job) {
+    return static_cast<unsigned>(encounter.launches[job].allotment->sms.size());
+  };
   CohortScheduler scheduler(spec, {sms_of(0), sms_of(1)}, [&](const auto&, const auto&, Time) { return factors; });
   Played played;
   int on_sms = 0;
@@ -87,15 +89,15 @@ double Encounters::beside_collective(const CohortScheduler::Job& launch, const C
 double Encounters::learn_beside(CohortScheduler::Job launch, CohortScheduler::Job call) {
   const LaunchKind::Rehearsed& rehearsed = outcomes_.taken(launch.work);
   std::array rehearsal{rehearsed.kind->rehearsal_of(rehearsed)};
-  const Seat& whole = *rehearsal.front().seat;
-  Seat rest = whole;
+  const Allotment& whole = *rehearsal.front().allotment;
+  Allotment rest = whole;
   for (const SmId sm : visiting_order(spec_, Topology(spec_), 0)) {
     if (rest.sms.size() + call.blocks > whole.sms.size()) std::erase(rest.sms, sm);
   }
   // Some GPC must be able to hold a cluster.
   const std::uint64_t cluster = rehearsal.front().body->kernel->cluster.volume();
   if (whole.sm_limit != 0 || rest.sms.size() < cluster * spec_.gpc.sizes.size() * spec_.span) return 1;
-  rehearsal.front().seat = &rest;
+  rehearsal.front().allotment = &rest;
   const Time simulated = stage_.rehearse(rehearsal).front().timing.length;
 
   call.work = {0, 1};
@@ -103,7 +105,7 @@ double Encounters::learn_beside(CohortScheduler::Job launch, CohortScheduler::Jo
   call.group = launch.group = 0;
   call.priority = launch.priority;
   launch.has_dependent = launch.awaits_predecessor = false;
-  const Encounter encounter{{{{.seat = &whole}, {.seat = &whole}}}};
+  const Encounter encounter{{{{.allotment = &whole}, {.allotment = &whole}}}};
   return to_nanoseconds(simulated) / to_nanoseconds(play_encounter(spec_, encounter, {call, launch}, {1, 1}).ends[0]);
 }
 

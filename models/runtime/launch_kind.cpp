@@ -70,19 +70,18 @@ std::vector<VirtualAddress> standard_places(const Footprint& footprint, const st
   return places;
 }
 
-LaunchKind::LaunchKind(const MachineSpec& spec, const KernelBody& body, const Footprint& footprint, const Seat& seat,
-                       Setup setup)
+LaunchKind::LaunchKind(const MachineSpec& spec, const KernelBody& body, const Footprint& footprint,
+                       const Allotment& allotment, Setup setup)
     : spec_(spec),
       body_(body),
       footprint_(footprint),
-      seat_(seat),
+      allotment_(allotment),
       setup_(std::move(setup)),
-      l2_size_(l2_size_of(seat, spec)),
-      dram_(spec.dram.bandwidth * spec.span * seat.slices / spec.l2.slices) {
+      l2_size_(l2_size_of(allotment, spec)),
+      dram_(spec.dram.bandwidth * spec.span * allotment.slices / spec.l2.slices) {
   Bytes touched;
   for (const Extent& extent : footprint.extents) touched += extent.touched;
-  const std::uint64_t sms =
-      std::min<std::uint64_t>(seat.sm_limit != 0 ? seat.sm_limit : seat.sms.size(), body.trace->totals(body.id).blocks);
+  const std::uint64_t sms = std::min<std::uint64_t>(allotment.usable_sms(), body.trace->totals(body.id).blocks);
   const Cycles busy = footprint.busiest_unit / static_cast<std::int64_t>(sms * spec.sm.sub_cores);
   expected_ = spec.launch.block_latency + spec.launch.end_latency + spec.dram.latency * 2 +
               std::max(Clock(spec.sm.clock).time_of(busy), transfer_time(touched, dram_));
@@ -90,7 +89,7 @@ LaunchKind::LaunchKind(const MachineSpec& spec, const KernelBody& body, const Fo
 
 void LaunchKind::learn(Rehearsed& rehearsed, Outcome outcome) const {
   rehearsed.outcome = std::move(outcome);
-  rehearsed.demand.emplace(rehearsed.outcome, spec_, seat_);
+  rehearsed.demand.emplace(rehearsed.outcome, spec_, allotment_);
 }
 
 // What the difference would cost if nothing hid it.

@@ -12,8 +12,8 @@
 
 namespace warpline::models {
 
-/// Launches that have the same body, seat and setup, wherever their buffers lie. They differ only in the warmth that
-/// they find.
+/// Launches that have the same body, allotment and setup, wherever their buffers lie. They differ only in the warmth
+/// that they find.
 class LaunchKind {
  public:
   /// A warmth that was rehearsed.
@@ -32,13 +32,13 @@ class LaunchKind {
     std::size_t compared = 0;   ///< How many were rehearsed when it was chosen.
   };
 
-  LaunchKind(const MachineSpec& spec, const KernelBody& body, const Footprint& footprint, const Seat& seat,
+  LaunchKind(const MachineSpec& spec, const KernelBody& body, const Footprint& footprint, const Allotment& allotment,
              Setup setup);
 
   const Footprint& footprint() const { return footprint_; }
   const Setup& setup() const { return setup_; }
   Rehearsal rehearsal_of(const Rehearsed& rehearsed) const {
-    return {&body_, &seat_, &setup_, rehearsed.warmth, expected_};
+    return {&body_, &allotment_, &setup_, rehearsed.warmth, expected_};
   }
   /// A guess at the time of all that are planned, in nanoseconds.
   double planned_time() const { return to_nanoseconds(expected_) * static_cast<double>(planned_); }
@@ -63,7 +63,7 @@ class LaunchKind {
   const MachineSpec& spec_;
   const KernelBody& body_;
   const Footprint& footprint_;
-  const Seat& seat_;
+  const Allotment& allotment_;
   Setup setup_;
   Bytes l2_size_;
   Bandwidth dram_;

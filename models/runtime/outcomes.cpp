@@ -47,18 +47,18 @@ Outcomes::Outcomes(RunState& run, Stage& stage)
     for (unsigned device = 0; device < tenant.plan().devices(); ++device) {
       const DeviceShare share = tenant.plan().share_on(device);
       if ((++users[share.instance] > 1 || pages_have_homes_) && !followed_[share.instance])
-        followed_[share.instance].emplace(run.spec, l2_size_of(seat_of(tenant.plan(), share), run.spec));
+        followed_[share.instance].emplace(run.spec, l2_size_of(allotment_of(tenant.plan(), share), run.spec));
     }
   }
 }
 
-const Seat& Outcomes::seat_of(const TenantPlan& plan, DeviceShare share) {
+const Allotment& Outcomes::allotment_of(const TenantPlan& plan, DeviceShare share) {
   const Instance& instance = run_.workload.instances[share.instance];
-  Seat seat{run_.workload.sm_groups[share.sm_group], plan.sm_limit, instance.slices.first, instance.slices.count,
-            instance.l2_share};
-  for (SmId& sm : seat.sms) sm = static_cast<SmId>(sm % (run_.spec.sm.count * run_.spec.span));
-  if (seat.sm_limit >= seat.sms.size()) seat.sm_limit = 0;
-  return *seats_.insert(std::move(seat)).first;
+  Allotment allotment{run_.workload.sm_groups[share.sm_group], plan.sm_limit, instance.slices.first,
+                      instance.slices.count, instance.l2_share};
+  for (SmId& sm : allotment.sms) sm = static_cast<SmId>(sm % (run_.spec.sm.count * run_.spec.span));
+  if (allotment.sm_limit >= allotment.sms.size()) allotment.sm_limit = 0;
+  return *allotments_.insert(std::move(allotment)).first;
 }
 
 void Outcomes::prepare() {
@@ -101,9 +101,9 @@ void Outcomes::sort_into_kinds(TenantId id) {
   const MachineSpec& spec = run_.spec;
   const Tenant& tenant = run_.tenants[id];
   const Bytes alignment = pages_have_homes_ ? spec.pages.size * spec.interconnect.modules * spec.span : kLineSize;
-  std::vector<const Seat*> seats;
+  std::vector<const Allotment*> allotments;
   for (unsigned device = 0; device < tenant.plan().devices(); ++device)
-    seats.push_back(&seat_of(tenant.plan(), tenant.plan().share_on(device)));
+    allotments.push_back(&allotment_of(tenant.plan(), tenant.plan().share_on(device)));
   for (WorkId work = 0; work < tenant.works().size(); ++work) {
     const Tenant::Launch& launch = tenant.launch(work);
     const auto known = body_of_.find(launch.kernel);
@@ -116,11 +116,11 @@ void Outcomes::sort_into_kinds(TenantId id) {
       if (tenant.devices().is_on_host(work, traces::buffer_of(footprint.extents[extent].first)))
         setup.on_host.push_back(extent);
     }
-    const Seat* seat = seats[tenant.device_of(work)];
-    LaunchKind*& kind = kind_of_[{known->second, seat, setup}];
+    const Allotment* allotment = allotments[tenant.device_of(work)];
+    LaunchKind*& kind = kind_of_[{known->second, allotment, setup}];
     if (kind == nullptr) {
       setup.buffers = *launch.buffers;
-      kind = &kinds_.emplace_back(spec, body, footprint, *seat, std::move(setup));
+      kind = &kinds_.emplace_back(spec, body, footprint, *allotment, std::move(setup));
     }
     entries_[id][work].kind = kind;
   }
@@ -131,7 +131,7 @@ void Outcomes::plan(TenantId id) {
   const Tenant& tenant = run_.tenants[id];
   std::deque<CacheHistory> caches;
   for (unsigned device = 0; device < tenant.plan().devices(); ++device)
-    caches.emplace_back(run_.spec, l2_size_of(seat_of(tenant.plan(), tenant.plan().share_on(device)), run_.spec));
+    caches.emplace_back(run_.spec, l2_size_of(allotment_of(tenant.plan(), tenant.plan().share_on(device)), run_.spec));
   const std::array<std::uint64_t, 2> repetitions{
       1, std::min(tenant.plan().pace.repeat.value_or(kRepetitionsOfEndless), kRepetitionsOfEndless) - 1};
   for (std::size_t round = 0; round < repetitions.size() && repetitions[round] > 0; ++round) {

@@ -52,7 +52,7 @@ class Outcomes {
   };
 
   void survey_bodies();
-  const Seat& seat_of(const TenantPlan& plan, DeviceShare share);
+  const Allotment& allotment_of(const TenantPlan& plan, DeviceShare share);
   void sort_into_kinds(TenantId id);
   void plan(TenantId id);
   const Warmth& pass(WorkRef work, CacheHistory& caches);
@@ -67,9 +67,9 @@ class Outcomes {
   bool pages_have_homes_;
   std::map<std::string, Body> bodies_;
   std::map<const LoadedKernel*, const Body*> body_of_;
-  std::set<Seat> seats_;
+  std::set<Allotment> allotments_;
   std::deque<LaunchKind> kinds_;
-  std::map<std::tuple<const Body*, const Seat*, Setup>, LaunchKind*> kind_of_;
+  std::map<std::tuple<const Body*, const Allotment*, Setup>, LaunchKind*> kind_of_;
   std::vector<std::vector<Entry>> entries_;            // By tenant and command.
   std::vector<std::optional<CacheHistory>> followed_;  // For each instance whose launches cannot be planned.
   std::unordered_map<std::uint64_t, ModuleId> homes_;  // Within its device, by page.

@@ -106,13 +106,15 @@ void Streams::end(WorkRef work, Time now) {
   if (--tenants_[work.tenant].unended == 0) executor_.repetition_ended(work.tenant, now);
 }
 
-// A graph shortens the gaps within a device only. A collective's own time includes its launch.
+// A graph shortens the gaps within it and within a device only. A collective's own time includes its launch.
 Time Streams::gap_between(const Tenant& tenant, WorkId before, WorkId next) const {
   const LaunchSpec& launch = run_.spec.launch;
   const Work& work = tenant.works()[next];
   const bool crosses = !work.blocks_host && !work.left_out && tenant.device_of(before) != tenant.device_of(next);
   const Time crossing = crosses ? launch.peer_latency : Time();
-  if (!tenant.uses_gpu(next) || std::holds_alternative<traces::Collective>(tenant.command(next).what)) return crossing;
+  const auto& what = tenant.command(next).what;
+  const bool begins_graph = std::holds_alternative<traces::LaunchGraph>(what) && !work.left_out;
+  if ((!tenant.uses_gpu(next) && !begins_graph) || std::holds_alternative<traces::Collective>(what)) return crossing;
   const traces::LaunchDelays& own = tenant.plan().delays;
   return crossing + (work.in_graph ? own.graph_gap.value_or(launch.graph_gap) : own.gap.value_or(launch.gap));
 }

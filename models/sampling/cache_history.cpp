@@ -98,14 +98,15 @@ Warmth::Data CacheHistory::look_up(PhysicalAddress begin, const Extent& extent, 
   for (; entry != by_address_.end() && entry->first < begin + extent.span; ++entry) {
     const Range& range = *entry->second;
     if (!range.is_dense && range.user != &extent) continue;
+    // With the same grid, a block runs on the SM on which its namesake ran.
+    const bool is_near = range.user_blocks == blocks && range.user != nullptr && range.user->is_divided_like(extent);
     for (unsigned part = 0; part < Warmth::kParts; ++part) {
       const Bytes common = std::min(range.end, border(part + 1)) - std::max(range.begin, border(part));
       if (common <= Bytes()) continue;
       present[part] += common;
       found += common;
       dirty += dirty_in(range, common);
-      // With the same grid, a block runs on the SM on which its namesake used the data.
-      if (range.in_every_partition || range.user_blocks == blocks) everywhere += common;
+      if (range.in_every_partition || is_near) everywhere += common;
     }
   }
   Warmth::Data data;

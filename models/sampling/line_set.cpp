@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "models/machine/machine_spec.hpp"
 
@@ -28,8 +29,12 @@ void append_joined(const std::vector<Extent>& pieces, std::vector<Extent>& exten
     if (gap_between(last, piece) > widest_joined) {
       extents.push_back(piece);
     } else {
-      last = {last.first, piece.first - last.first + piece.span, last.touched + piece.touched,
-              last.written + piece.written, last.traffic + piece.traffic};
+      last = {last.first,
+              piece.first - last.first + piece.span,
+              last.touched + piece.touched,
+              last.written + piece.written,
+              last.traffic + piece.traffic,
+              last.visits + piece.visits};
     }
   }
 }
@@ -67,6 +72,7 @@ Bytes LineSet::add(traces::TraceAddress first, Bytes size, bool writes) {
 void LineSet::add_traffic(traces::TraceAddress first, Bytes size) {
   Chunk& holder = chunk(first.value() / kLineBytes / kLinesPerChunk);
   holder.traffic += size;
+  holder.visits += std::exchange(holder.last_block, block_) != block_ ? 1 : 0;
   holder.last_used = size_;
   holder.phases.last = std::max(holder.phases.last, phase_);
 }
@@ -85,7 +91,7 @@ std::vector<Extent> LineSet::extents() const {
   std::vector<Extent> pieces;
   for (const std::uint64_t number : numbers_between(0, ~0ULL)) {
     const Chunk& holder = chunks_.at(number);
-    Extent piece{.traffic = holder.traffic};
+    Extent piece{.traffic = holder.traffic, .visits = holder.visits};
     for (std::uint64_t word = 0; word < kWords; ++word) {
       const std::uint64_t lines = holder.touched[word];
       if (lines == 0) continue;

@@ -24,16 +24,20 @@ struct Extent {
   Bytes touched;  ///< Whole lines, each counted once, as is `written`.
   Bytes written;
   Bytes traffic;                         ///< Every byte of every access.
+  std::uint64_t visits = 0;              ///< The blocks that use each 64 KiB, summed.
   std::array<Dates, kParts> by_block{};  ///< For each part, if blocks run one after another...
   std::array<Dates, kParts> in_block{};  ///< ...and if they all run at once.
 
   /// Whether its lines are used again and again, and so by SMs on every side of L2.
   bool is_shared() const { return traffic >= (touched + written) * 2; }
+  /// Whether two kernels with equally many blocks seem to give each block the same lines.
+  bool is_divided_like(const Extent& other) const { return span == other.span && visits == other.visits; }
 };
 
 /// The lines of global memory that a kernel reads and writes.
 class LineSet {
  public:
+  void begin_block() { ++block_; }
   /// How far the warp whose accesses follow has got, in 255ths.
   void set_phase(std::uint8_t phase) { phase_ = phase; }
   /// Returns the size of the lines that are new.
@@ -57,6 +61,8 @@ class LineSet {
     Bytes first_used = Bytes::never();  // On the clock `size_`.
     Bytes last_used;
     Extent::Dates phases;
+    std::uint64_t last_block = 0;
+    std::uint64_t visits = 0;
   };
 
   Chunk& chunk(std::uint64_t number);
@@ -65,6 +71,7 @@ class LineSet {
   void date_parts(Extent& extent) const;
 
   Bytes size_;
+  std::uint64_t block_ = 0;
   std::uint8_t phase_ = 0;
   std::unordered_map<std::uint64_t, Chunk> chunks_;
   std::array<std::pair<std::uint64_t, Chunk*>, 64> recent_{};

@@ -40,14 +40,15 @@ struct KernelBody {
 };
 
 /// The part of a GPU that a launch may use, as if the GPU were the first.
-struct Seat {
+struct Allotment {
   std::vector<SmId> sms;
   unsigned sm_limit = 0;
   unsigned first_slice = 0;
   unsigned slices = 0;
   double l2_share = 1;
 
-  auto operator<=>(const Seat&) const = default;
+  unsigned usable_sms() const { return sm_limit != 0 ? sm_limit : static_cast<unsigned>(sms.size()); }
+  auto operator<=>(const Allotment&) const = default;
 };
 
 /// What stays the same each time that a command is repeated.
@@ -94,15 +95,15 @@ void for_each_page_of(PhysicalAddress begin, Bytes size, const PageSpec& pages, 
   for (std::uint64_t page = begin.value() / page_size; page * page_size < (begin + size).value(); ++page) visit(page);
 }
 
-/// The size of the L2 behind a seat.
-inline Bytes l2_size_of(const Seat& seat, const MachineSpec& spec) {
-  const Bytes slices = spec.l2.size * spec.span * seat.slices / spec.l2.slices;
-  return Bytes(static_cast<std::int64_t>(static_cast<double>(slices.count()) * seat.l2_share));
+/// The size of the L2 behind an allotment.
+inline Bytes l2_size_of(const Allotment& allotment, const MachineSpec& spec) {
+  const Bytes slices = spec.l2.size * spec.span * allotment.slices / spec.l2.slices;
+  return Bytes(static_cast<std::int64_t>(static_cast<double>(slices.count()) * allotment.l2_share));
 }
 
 struct Rehearsal {
   const KernelBody* body = nullptr;
-  const Seat* seat = nullptr;
+  const Allotment* allotment = nullptr;
   const Setup* setup = nullptr;
   const Warmth* warmth = nullptr;
   Time expected;  ///< A rough guess, by which long ones are begun first.

@@ -31,14 +31,14 @@ double dram_traffic(const Counters& counters) {
 
 }  // namespace
 
-SteadyWaves::SteadyWaves(const Survey& survey, const MachineSpec& spec, const Seat& seat,
+SteadyWaves::SteadyWaves(const Survey& survey, const MachineSpec& spec, const Allotment& allotment,
                          const traces::KernelTotals& totals)
     : survey_(survey),
       spec_(spec),
       totals_(totals),
-      sms_(seat.sm_limit != 0 ? seat.sm_limit : static_cast<unsigned>(seat.sms.size())),
-      l2_size_(l2_size_of(seat, spec)),
-      dram_bytes_per_picosecond_(static_cast<double>(spec.dram.bandwidth.count()) * spec.span * seat.slices /
+      sms_(allotment.usable_sms()),
+      l2_size_(l2_size_of(allotment, spec)),
+      dram_bytes_per_picosecond_(static_cast<double>(spec.dram.bandwidth.count()) * spec.span * allotment.slices /
                                  spec.l2.slices * 1e-12),
       next_look_(kFirstLook) {}
 

@@ -24,7 +24,8 @@ class SteadyWaves {
   };
 
   /// `survey` must have blocks.
-  SteadyWaves(const Survey& survey, const MachineSpec& spec, const Seat& seat, const traces::KernelTotals& totals);
+  SteadyWaves(const Survey& survey, const MachineSpec& spec, const Allotment& allotment,
+              const traces::KernelTotals& totals);
 
   /// Blocks must be placed in their order.
   void placed(SmId sm, Time now);

@@ -29,6 +29,7 @@ class Surveyor {
 
   void add(const traces::BlockTrace& block) {
     asked_ = new_ = {};
+    survey_.lines.begin_block();
     std::vector<std::uint32_t> shape;
     find_ranges(block);
     for (const traces::WarpTrace& warp : block.warps) {

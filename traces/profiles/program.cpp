@@ -151,8 +151,10 @@ class ProgramWriter {
     for (const auto& [stream, time] : unexplained_) most = std::max(most, time);
     if (most * 100 <= host_ - begin_) return;
     process_.notes.emplace_back(
-        "for over 1% of the profile, a stream had work that did not start and no record says why, as when the profiler "
-        "loses a graph's kernels; that time is kept as it was, as '(time that the profile does not explain)'");
+        "for over 1% of the profile, a stream had work that did not start and no record says why, as when other "
+        "streams "
+        "fill the GPU or the profiler loses a graph's kernels; that time is kept as it was, as '(time that the profile "
+        "does not explain)'");
   }
 
   /// Returns the place of its first command. Time in which it overlapped its predecessor counts once, as that one's.
