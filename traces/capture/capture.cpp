@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "traces/capture/system/cuda_installation.hpp"
@@ -50,7 +51,9 @@ class Capture {
       : options_(options),
         console_(console),
         writer_(options.output),
-        derivation_{.deriver = Deriver(writer_, options, console), .keep_ahead = options.keep_ahead},
+        derivation_{.listings = Listings(options.threads),
+                    .deriver = Deriver(writer_, options, console),
+                    .keep_ahead = options.keep_ahead},
         runs_{describe_program(options.program)} {
     if (options.inputs_folder) derivation_.kept = KeptInputs::create(*options.inputs_folder);
   }
@@ -176,13 +179,19 @@ void keep_times(const KeptInputs& kept, const Recording& timed) {
 }  // namespace
 
 Outcome capture_program(const Options& options, const Console& console) {
+  Options own = options;
+  // XLA chooses kernels by timing them, so the runs of one capture agree only if they share what it compiled.
+  const ScratchFolder compiled;
+  if (std::getenv("JAX_COMPILATION_CACHE_DIR") == nullptr)
+    own.environment["JAX_COMPILATION_CACHE_DIR"] = compiled / "jax";
+  own.environment["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0";
+
   const StandIns& asked = options.stand_ins;
-  if (asked.emulated) return Capture(options, console).run();
-  require_driver(options.recorder);
-  if (asked.gpus == 0 || !asked.running.empty() || asked.gpus > require_gpu()) return Capture(options, console).run();
-  Options on_real_gpus = options;
-  on_real_gpus.stand_ins = {};
-  return Capture(on_real_gpus, console).run();
+  if (!asked.emulated) {
+    require_driver(options.recorder);
+    if (asked.gpus != 0 && asked.running.empty() && asked.gpus <= require_gpu()) own.stand_ins = {};
+  }
+  return Capture(own, console).run();
 }
 
 Outcome add_times(const Options& options, const Console& console) {

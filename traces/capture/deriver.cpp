@@ -70,7 +70,19 @@ const sass::Program& Deriver::program_for(const KernelInputs& inputs) {
   return *programs_.try_emplace(key, std::move(program)).first->second;
 }
 
-Body Deriver::derive(const KernelInputs& inputs, MemorySource& memory) {
+void Deriver::load(Family& family, ContentHash key, sass::LaunchInputs& launch, MemorySource& memory) {
+  if (std::exchange(family.is_loaded, true)) return read_pointer_tables(launch, family.tables, memory);
+  for (KernelCache::Entry& entry : cache_.load(key))
+    family.known.push_back(std::make_shared<Known>(Known{std::move(entry)}));
+  // Kept inputs would hold a page for each look.
+  if (options_.inputs_folder) return;
+  std::vector<std::uint32_t> all;
+  for (std::uint32_t offset = 0; offset + 8 <= launch.parameters.size(); offset += 8) all.push_back(offset);
+  read_pointer_tables(launch, all, memory);
+  for (const auto& [offset, table] : launch.pointer_tables) family.tables.push_back(offset);
+}
+
+Body Deriver::derive(KernelInputs inputs, MemorySource& memory) {
   Job job{inputs, memory, family_key(inputs)};
   // Ranks wait for the first to derive what they all launch. Not for ever: its reads may queue behind a collective.
   Family own;
@@ -81,10 +93,7 @@ Body Deriver::derive(const KernelInputs& inputs, MemorySource& memory) {
                    return console_.interrupted || memory.is_lost() ||
                           (options_.give_up_after && Clock::now() - start > *options_.give_up_after);
                  }};
-  if (!std::exchange(family.is_loaded, true)) {
-    for (KernelCache::Entry& entry : cache_.load(job.key))
-      family.known.push_back(std::make_shared<Known>(Known{std::move(entry)}));
-  }
+  load(family, job.key, inputs.launch, memory);
 
   try {
     std::optional<Body> body;

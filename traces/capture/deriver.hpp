@@ -27,7 +27,7 @@ class Deriver {
   Deriver(traces::TraceWriter& writer, const Options& options, const Console& console);
 
   /// Throws LaunchError when the launch could not be derived, and leaves the trace as it was.
-  Body derive(const KernelInputs& inputs, MemorySource& memory);
+  Body derive(KernelInputs inputs, MemorySource& memory);
 
   bool is_interrupted() const { return console_.interrupted; }
   Progress progress();
@@ -44,11 +44,13 @@ class Deriver {
   struct Family {
     std::timed_mutex turn;
     bool is_loaded = false;
+    std::vector<std::uint32_t> tables;         ///< The offsets of the parameters that pointed to pointers in the first.
     std::deque<std::shared_ptr<Known>> known;  ///< The last to be used first.
   };
   struct Job;
 
   Family& family_of(ContentHash key);
+  void load(Family& family, ContentHash key, sass::LaunchInputs& launch, MemorySource& memory);
   const sass::Program& program_for(const KernelInputs& inputs);
   std::optional<Body> reuse(Known& known, Job& job);
   bool is_confirmed(Known& known, const ReuseConditions::Match& match, Job& job);

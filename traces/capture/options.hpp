@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,7 @@ struct Range {
 
 struct Options {
   std::vector<std::string> program;
+  std::map<std::string, std::string> environment;  ///< Added to that of the program.
   std::filesystem::path output;
   std::filesystem::path recorder;  ///< The library that the driver loads into the program.
   std::filesystem::path preload;   ///< The one that is preloaded, to see the calls of NCCL.

@@ -15,7 +15,18 @@ using Word = ReuseConditions::Word;
 /// Kernels choose their paths by the alignment of pointers, up to what cudaMalloc promises.
 constexpr std::uint64_t kAlignment = 256;
 
+/// A word of a pointer table counts as one of this bank plus the table's key.
+constexpr std::uint32_t kFirstTable = 1U << 16;
+
+bool may_point(std::uint64_t value) { return value >> 32 != 0 && value >> 57 == 0; }
+
 std::uint64_t value_in(const sass::LaunchInputs& launch, const sass::ArgumentWord& word) {
+  if (word.bank >= kFirstTable) {
+    const auto table = launch.pointer_tables.find(word.bank - kFirstTable);
+    return table != launch.pointer_tables.end() && word.offset / 8 < table->second.size()
+               ? table->second[word.offset / 8]
+               : 0;
+  }
   const std::vector<std::byte>& bank = word.bank == 0 ? launch.parameters : launch.constant_banks.at(word.bank);
   std::uint64_t value = 0;
   if (word.offset < bank.size())
@@ -29,8 +40,7 @@ class Pointers {
   Pointers(std::vector<Word>& words, MemorySource& memory) {
     for (std::int32_t number = 0; Word & word : words) {
       const VirtualAddress address(word.value);
-      const bool may_point = word.value >> 32 != 0 && word.value >> 57 == 0;
-      if (const auto allocation = may_point ? memory.allocation_at(address) : std::nullopt) {
+      if (const auto allocation = may_point(word.value) ? memory.allocation_at(address) : std::nullopt) {
         word.is_pointer = true;
         by_address_.try_emplace(address, number, *allocation);
       }
@@ -55,7 +65,46 @@ VirtualAddress address_of(const Place& place, const std::vector<Word>& words, co
   return VirtualAddress(value_in(launch, words.at(static_cast<std::size_t>(place.word)).where)) + place.offset;
 }
 
+/// Takes the words of pointer tables out of what was used of memory, and adds them to `words`.
+std::vector<PagedMemory::Use> split_off_tables(const sass::LaunchInputs& launch, std::vector<PagedMemory::Use> used,
+                                               std::vector<Word>& words) {
+  for (const auto& [argument, table] : launch.pointer_tables) {
+    const Region whole{VirtualAddress(value_in(launch, {0, argument})), Bytes(8 * std::ssize(table))};
+    const auto is_within = [&](const PagedMemory::Use& use) {
+      return whole.contains(use.region.begin) && use.region.end() <= whole.end();
+    };
+    Bytes reach;
+    for (const PagedMemory::Use& use : used)
+      reach = is_within(use) ? std::max(reach, use.region.end() - whole.begin) : reach;
+    std::erase_if(used, is_within);
+    for (std::uint32_t offset = 0; Bytes(offset) < reach; offset += 8)
+      words.push_back({{kFirstTable + argument, offset, ~std::uint64_t{0}}, table[offset / 8]});
+  }
+  return used;
+}
+
 }  // namespace
+
+void read_pointer_tables(sass::LaunchInputs& launch, const std::vector<std::uint32_t>& arguments,
+                         MemorySource& memory) {
+  constexpr Bytes kLargestTable = kibibytes(4);
+  PagedMemory allocations(memory);
+  for (const std::uint32_t argument : arguments) {
+    const VirtualAddress begin(value_in(launch, {0, argument}));
+    const auto holder =
+        may_point(begin.value()) && begin.value() % 8 == 0 ? allocations.allocation_at(begin) : std::nullopt;
+    if (!holder) continue;
+    const std::string bytes = memory.read({begin, std::min(kLargestTable, holder->begin + holder->size - begin)});
+    std::vector<std::uint64_t> table(bytes.size() / 8);
+    bytes.copy(reinterpret_cast<char*>(table.data()), 8 * table.size());
+    table.erase(std::ranges::find_if(table,
+                                     [&](std::uint64_t word) {
+                                       return !may_point(word) || !allocations.allocation_at(VirtualAddress(word));
+                                     }),
+                table.end());
+    if (!table.empty()) launch.pointer_tables[argument] = std::move(table);
+  }
+}
 
 ContentHash hash_of(const std::vector<traces::BlockTrace>& blocks) {
   traces::wlt::ChunkEncoder encoder;
@@ -69,14 +118,16 @@ ReuseConditions ReuseConditions::of(const sass::LaunchInputs& launch, const sass
                                     const std::vector<PagedMemory::Use>& used, MemorySource& memory) {
   ReuseConditions conditions;
   for (const sass::ArgumentWord& word : derived.arguments) conditions.words.push_back({word, value_in(launch, word)});
+  const std::vector<PagedMemory::Use> data = split_off_tables(launch, used, conditions.words);
   const Pointers pointers(conditions.words, memory);
   bool can_move = true;
   for (const VirtualAddress buffer : derived.buffers) {
-    // Memory that the kernel reached by some other way, such as a pointer in memory, does not move with an argument.
+    // Memory that the kernel reached by some other way, such as a pointer in a structure, does not move with an
+    // argument.
     const Place& place = conditions.buffers.emplace_back(pointers.place_of(buffer, buffer));
     can_move = can_move && (place.word != kAbsolute || !memory.allocation_at(buffer));
   }
-  for (const auto& [region, hash] : used) {
+  for (const auto& [region, hash] : data) {
     // Memory is read in words, which may begin just before their pointer.
     conditions.data.push_back({pointers.place_of(region.begin, region.begin + Bytes(3)), region.size, hash});
   }

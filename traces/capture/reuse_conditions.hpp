@@ -54,6 +54,10 @@ struct ReuseConditions {
   std::uint64_t sample_length = 0;  ///< In warp instructions.
 };
 
+/// Gives the launch the tables of pointers that the parameters at these offsets point to, as those of a batched product
+/// or of FSDP's copies do. What such a pointer leads to can then move like an argument's buffer.
+void read_pointer_tables(sass::LaunchInputs& launch, const std::vector<std::uint32_t>& arguments, MemorySource& memory);
+
 ContentHash hash_of(const std::vector<traces::BlockTrace>& blocks);
 
 namespace wire {

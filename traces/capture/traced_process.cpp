@@ -26,7 +26,9 @@ void TracedProcess::serve() {
   if (!report) return;
   // These take long and leave the log alone, so the other processes are served meanwhile.
   std::unique_lock lock(run_.mutex, std::defer_lock);
-  if (!std::holds_alternative<LaunchRequest>(*report) && !std::holds_alternative<Cubin>(*report)) lock.lock();
+  if (!std::holds_alternative<LaunchRequest>(*report) && !std::holds_alternative<Cubin>(*report) &&
+      !std::holds_alternative<Foresight>(*report))
+    lock.lock();
   std::visit([this](const auto& message) { this->handle(message); }, *report);
 }
 
@@ -90,6 +92,10 @@ void TracedProcess::handle(const Offer& offer) {
 
 void TracedProcess::handle(const Cubin& cubin) {
   if (code_) code_->add(cubin);
+}
+
+void TracedProcess::handle(const Foresight& foresight) {
+  if (code_) code_->disassemble_ahead(foresight);
 }
 
 void TracedProcess::handle(const LaunchRequest& request) {

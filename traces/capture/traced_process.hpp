@@ -48,6 +48,7 @@ class TracedProcess {
   void handle(const Membership& membership) { memberships_.push_back(membership); }
   void handle(const Offer& offer);
   void handle(const Cubin& cubin);
+  void handle(const Foresight& foresight);
   void handle(const LaunchRequest& request);
 
   /// What became of the launch that is about to be reported.

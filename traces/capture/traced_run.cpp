@@ -76,6 +76,7 @@ TracedRun::TracedRun(const Options& options, const Settings& settings, Output ou
                         {{"CUDA_INJECTION64_PATH", recorder},
                          {"NVTX_INJECTION64_PATH", recorder},
                          {kSocketVariable, scratch_ / "socket"}}};
+  invocation.environment.insert(options.environment.begin(), options.environment.end());
   preload_library(std::filesystem::absolute(options.preload), invocation.environment);
   StandIns& stand_ins = log_.recording.stand_ins = options.stand_ins;
   if (stand_ins.gpus != 0) {

@@ -134,6 +134,12 @@ bool Recorder::is_wanted(std::vector<std::string> names) {
   return link.receive<bool>().value_or(false);
 }
 
+void Recorder::foresee(const KernelLaunch& launch) {
+  const std::scoped_lock lock(link.mutex());
+  if (capture::is_nccl_kernel(launch.shape.name) || !foreseen_.insert(launch.kernel).second) return;
+  link.send(capture::Foresight{launch.shape.name, code.share_cubins(code.resolve(launch.kernel).module, link)});
+}
+
 void Recorder::settle(const KernelLaunch& launch, CUstream stream) {
   const InContext context(context_of(stream));
   code.resolve(launch.kernel);

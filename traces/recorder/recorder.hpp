@@ -53,6 +53,8 @@ class Recorder {
 
   /// Whether the capture wants any of the launches that come next.
   bool is_wanted(std::vector<std::string> names);
+  /// Tells the capture of a kernel that it does not want yet, once for each.
+  void foresee(const KernelLaunch& launch);
   /// On stand-in GPUs, waits for the work before a launch. That may need other threads to reach their collectives, so
   /// the link must not be locked.
   void settle(const KernelLaunch& launch, CUstream stream);
@@ -81,6 +83,7 @@ class Recorder {
 
   DeviceReader reader_;
   std::set<CUdevice> announced_;
+  std::set<CUfunction> foreseen_;
   std::atomic<bool> may_be_capturing_ = false;
 };
 

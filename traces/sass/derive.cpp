@@ -36,9 +36,11 @@ class Derivation {
   bool run(std::uint64_t first, std::uint64_t end, const ClusterSink& sink) {
     for (std::uint64_t emitted = first; emitted < end;) {
       if (findings.communicates && end - first < launch_.cluster_count()) return false;
-      const Attempt attempt = findings.communicates ? run_interleaved(launch_, slice(), emitted, sink)
-                                                    : run_isolated(launch_, slice(), emitted, end, sink);
+      const Attempt attempt = !findings.communicates ? run_isolated(launch_, slice(), emitted, end, sink)
+                              : needs_turns_         ? run_interleaved(launch_, slice(), emitted, sink)
+                                                     : run_ticketed(launch_, slice(), emitted, sink);
       if (attempt.cancelled) return false;
+      needs_turns_ = needs_turns_ || (findings.communicates && attempt.findings.communicates);
       emitted = attempt.emitted;
       findings.merge(attempt.findings);
       if (attempt.findings.demands.empty()) continue;
@@ -59,6 +61,7 @@ class Derivation {
   const Launch& launch_;
   std::optional<Slice> widened_;
   unsigned widenings_ = 0;
+  bool needs_turns_ = false;  ///< The clusters share more than counters.
 };
 
 /// Marks the constants among the operands of the instructions that ran and that the slice needs. `reach` has, for each

@@ -56,6 +56,8 @@ struct LaunchInputs {
   Bytes dynamic_shared;
   std::vector<std::byte> parameters;                          ///< The argument block, from its first byte.
   std::map<unsigned, std::vector<std::byte>> constant_banks;  ///< By bank number, other than bank 0.
+  /// The arrays of device pointers that arguments point to, by the argument's offset. Each pointer begins a buffer.
+  std::map<std::uint32_t, std::vector<std::uint64_t>> pointer_tables;
   unsigned sm_count = 1;
   unsigned blocks_per_sm = 1;  ///< With `sm_count`, how many blocks are resident together.
 };

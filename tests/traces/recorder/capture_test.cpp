@@ -104,6 +104,14 @@ TEST_F(Capture, DerivesAKernelOnceWhereverItsBuffersLie) {
               ElementsAre(launches[0].buffers[0] + Bytes(512), launches[0].buffers[1] + Bytes(512)));
 }
 
+TEST_F(Capture, DerivesAKernelOnceWhereverATableOfPointersLeadsIt) {
+  EXPECT_THAT(capture("pointer_tables", {"--no-times"}).err, HasSubstr("derived 1 of 3 launches"));
+  const std::vector<Launch> launches = all<Launch>();
+  const std::vector<VirtualAddress>& first = launches.at(0).buffers;
+  ASSERT_EQ(first.size(), 3);
+  EXPECT_THAT(launches.at(2).buffers, ElementsAre(first[0], first[1] + Bytes(2560), first[2] + Bytes(5120)));
+}
+
 TEST_F(Capture, KeepsDerivedKernelsBetweenCapturesAndSurvivesTheirDamage) {
   environment_ = {"XDG_CACHE_HOME=" + folder_.path().string()};
   const auto derived = [this] { return capture("slow_kernel", {"--no-times"}).err; };

@@ -149,6 +149,17 @@ TEST_P(CompiledKernel, ResidentBlocksShareAQueueEvenly) {
   }
 }
 
+TEST_P(CompiledKernel, PersistentBlocksThatRunSideBySideShareUnevenWork) {
+  trace = prepare("uneven_queue").shape(4, 32).derive(2);
+  EXPECT_TRUE(launch.derive(1).blocks == trace.blocks) << "the trace depends on the number of threads";
+  EXPECT_EQ(trace.count("STG"), 16 * 1000 + 48 * 10);
+  for (unsigned block = 0; block < 4; ++block) EXPECT_NEAR(trace.masks("STG", block).size(), 4120, 1000);
+}
+
+TEST_P(CompiledKernel, ABlockThatDrawsLastSeesWhatTheOthersWrote) {
+  EXPECT_EQ(prepare("last_block_sums").shape(4, 32).derive(2).count("STG"), 4 + 12);
+}
+
 TEST_P(CompiledKernel, WarpsThatSpinTogetherKeepTheirBarriersPaired) {
   unsigned chained = 0;
   for (unsigned block = 0; block < kBlocks; ++block) chained = chained * 3 + collatz(in[block]);

@@ -51,11 +51,40 @@ std::string line_table_of(const std::filesystem::path& nvdisasm, const std::file
 
 }  // namespace
 
-Listings::Listings()
+Listings::Listings(unsigned threads)
     : cuobjdump_(find_cuda_tool("cuobjdump")),
       nvdisasm_(find_cuda_tool("nvdisasm")),
       cache_(cache_folder("listings")),
-      tool_identity_(std::filesystem::file_size(nvdisasm_)) {}
+      tool_identity_(std::filesystem::file_size(nvdisasm_)),
+      idle_threads_(threads - 1) {}
+
+Listings::~Listings() {
+  const std::scoped_lock lock(mutex_);
+  ahead_.clear();
+}
+
+void Listings::get_ahead(const std::filesystem::path& file, ContentHash cubin, const std::string& functions) {
+  const std::scoped_lock lock(mutex_);
+  ahead_.emplace_back([=, this] { get(file, cubin, functions); });
+  if (idle_threads_ == 0) return;
+  --idle_threads_;
+  workers_.emplace_back([this] { work_ahead(); });
+}
+
+void Listings::work_ahead() {
+  std::unique_lock lock(mutex_);
+  while (!ahead_.empty()) {
+    const std::function<void()> work = std::move(ahead_.back());
+    ahead_.pop_back();
+    lock.unlock();
+    try {
+      work();
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): a launch that needs it tries again.
+    }
+    lock.lock();
+  }
+  ++idle_threads_;
+}
 
 std::shared_ptr<const Listing> Listings::get(const std::filesystem::path& file, ContentHash cubin,
                                              const std::string& functions) {

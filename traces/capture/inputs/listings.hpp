@@ -1,11 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "traces/capture/system/files.hpp"
 
@@ -24,13 +27,19 @@ struct Listing {
 class Listings {
  public:
   /// Throws InputError when the toolkit's disassembler is missing.
-  Listings();
+  explicit Listings(unsigned threads);
+  Listings(const Listings&) = delete;
+  ~Listings();
 
   /// The listing of `functions`, a list with commas, from the cubin in `file`. Throws LaunchError when there is none.
   std::shared_ptr<const Listing> get(const std::filesystem::path& file, ContentHash cubin,
                                      const std::string& functions);
+  /// Starts on that listing when a thread is free, the latest request first. The disassembler takes half a second for
+  /// the smallest kernel, and a program would wait for each in turn.
+  void get_ahead(const std::filesystem::path& file, ContentHash cubin, const std::string& functions);
 
  private:
+  void work_ahead();
   std::string disassemble(const std::filesystem::path& file, const std::string& functions) const;
 
   std::filesystem::path cuobjdump_;
@@ -39,6 +48,9 @@ class Listings {
   ContentHash tool_identity_;
   std::mutex mutex_;
   std::map<ContentHash, std::pair<std::mutex, std::shared_ptr<const Listing>>> loaded_;
+  unsigned idle_threads_;
+  std::vector<std::function<void()>> ahead_;
+  std::vector<std::jthread> workers_;
 };
 
 }  // namespace warpline::capture

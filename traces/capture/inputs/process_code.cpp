@@ -40,6 +40,17 @@ void ProcessCode::add(const Cubin& cubin) {
   modules_.insert_or_assign(cubin.id, std::move(module));
 }
 
+void ProcessCode::disassemble_ahead(const Foresight& foresight) {
+  try {
+    LaunchRequest request{.kernel = {.name = foresight.name}, .cubins = foresight.cubins};
+    Module& module = module_of(request);
+    const std::vector<std::string> functions = reachable_functions(module.cubin(), foresight.name);
+    listings_.get_ahead(module.path, module.hash, fmt::format("{}", fmt::join(functions, ",")));
+  } catch (const LaunchError&) {
+    return;  // A launch in the range will report it.
+  }
+}
+
 ProcessCode::Module& ProcessCode::module_of(LaunchRequest& request) {
   const std::string& name = request.kernel.name;
   Module* chosen = nullptr;

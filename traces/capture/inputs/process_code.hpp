@@ -21,6 +21,7 @@ class ProcessCode {
       : listings_(listings), memory_(memory), folder_(std::move(folder)) {}
 
   void add(const Cubin& cubin);
+  void disassemble_ahead(const Foresight& foresight);
 
   /// Throws LaunchError when the code cannot be had.
   KernelInputs inputs_for(LaunchRequest request);

@@ -21,7 +21,7 @@ namespace warpline::capture {
 
 /// The environment variable that tells the recorder where to connect.
 inline constexpr const char* kSocketVariable = "WARPLINE_RECORDER_SOCKET";
-inline constexpr std::uint32_t kProtocolVersion = 4;
+inline constexpr std::uint32_t kProtocolVersion = 5;
 
 /// An instant on CUPTI's clock, which the host and the GPU share. On stand-in GPUs it is the processor time that the
 /// thread has used, which does not grow while other ranks have the cores.
@@ -148,6 +148,12 @@ struct Cubin {
   std::string image;
 };
 
+/// A kernel has its first launch outside the range, as in a warm-up, so its code may soon be needed.
+struct Foresight {
+  std::string name;
+  std::vector<std::uint32_t> cubins;
+};
+
 /// A launch is about to happen. The recorder answers Queries until it gets Resume.
 struct LaunchRequest {
   traces::Kernel kernel;
@@ -159,8 +165,8 @@ struct LaunchRequest {
   std::vector<std::uint32_t> cubins;  ///< Those that the code may be in, the likeliest first.
 };
 
-using Report =
-    std::variant<Gpu, Call, Stall, KernelRun, ProfilerSwitch, Note, Refusal, Membership, Offer, Cubin, LaunchRequest>;
+using Report = std::variant<Gpu, Call, Stall, KernelRun, ProfilerSwitch, Note, Refusal, Membership, Offer, Cubin,
+                            Foresight, LaunchRequest>;
 
 struct Region {
   VirtualAddress begin;
@@ -221,6 +227,7 @@ void fields(auto& archive, StandIns& it) { archive(it.gpus, it.running, it.mesh.
 void fields(auto& archive, Refusal& it) { archive(it.reason); }
 void fields(auto& archive, Membership& it) { archive(it.communicator, it.own, it.members); }
 void fields(auto& archive, Offer& it) { archive(it.names); }
+void fields(auto& archive, Foresight& it) { archive(it.name, it.cubins); }
 void fields(auto& archive, Cubin& it) { archive(it.id, it.image); }
 void fields(auto& archive, LaunchRequest& it) {
   archive(it.kernel, it.dynamic_shared, it.parameters, it.sm_count, it.blocks_per_sm, it.module, it.cubins);

@@ -40,7 +40,7 @@ class Machine {
 
   recorder::CaptureLink link;
   const capture::EmulatedGpu gpu;
-  capture::Listings listings;
+  capture::Listings listings{1};
   AddressSpace memory{gpu.memory};
   Textures textures;
   std::atomic<unsigned> running_kernels = 0;

@@ -72,7 +72,9 @@ void before_launch(Recorder& recorder, const ApiCall& call) {
     recorder.settle(read.launch, read.stream);
 
   recorder.link.mutex().lock();
-  if (!runs || !recorder.is_wanted({read.launch.shape.name}) || read.launch.kernel == nullptr) return;
+  const bool is_wanted = runs && recorder.is_wanted({read.launch.shape.name});
+  if (read.launch.kernel == nullptr) return;
+  if (!is_wanted) return recorder.foresee(read.launch);
   read.launch.copy_arguments(given.kernelParams, read.extra);
   recorder.serve(read.launch, read.stream);
 }

@@ -157,7 +157,7 @@ Word Interpreter::read(Space space, unsigned lane, std::uint64_t address, unsign
 }
 
 void Interpreter::write(Space space, unsigned lane, std::uint64_t address, unsigned size, Word word) {
-  if (space == Space::kConstant || !slice_.tracks(space)) return;
+  if (space == Space::kConstant || !keeps_writes_to(space)) return;
   bool changed = false;
   if (space == Space::kGlobal && launch_.live != nullptr) {
     write_live(lane, address, size, word);

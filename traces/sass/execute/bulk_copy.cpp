@@ -37,6 +37,7 @@ void Interpreter::copy_bulk(const Operation& op, LaneMask mask) {
   } else {
     const std::uint64_t global = join_words(word(global_operand, 0), word(global_operand, 1));
     copy.first = global_.locate(global);
+    if (copy.writes_global() || moves_data) note_buffer_use(global, copy.writes_global());
     if (op.copy == CopyKind::kLoad) copy.targets = copy_targets(op, mask);
     for (std::uint32_t byte = 0; moves_each_word(op) && byte < size; byte += 4)
       move_bytes(op, global + byte, shared + byte, 4, copy.targets);
@@ -64,6 +65,7 @@ void Interpreter::copy_tensor(const Operation& op, LaneMask mask) {
     copy.kind = op.copy;
     copy.first = global_.locate(address);
     copy.targets = targets;
+    if (copy.writes_global() || current_step().stores) note_buffer_use(address, copy.writes_global());
     finish_copy(op, copy, loads ? steering_value(block, mask, 1) : 0);
   }
 }
@@ -73,6 +75,7 @@ TensorMap Interpreter::read_tensor_map(const Operation& op, LaneMask mask) {
   const std::uint64_t address = join_words(steering_value(pointer, mask), steering_value(pointer, mask, 1));
   const Space space = space_of_generic(address);
   if (space == Space::kGlobal && !slice_.tracks(space)) findings_.demands.global_stores = true;
+  if (space == Space::kGlobal) note_buffer_use(address, false);
   TensorMap::Encoding encoding{};
   for (std::size_t i = 0; i < encoding.size(); ++i) {
     const Word word = read(space, 0, address + 4 * i, 4);
@@ -85,7 +88,7 @@ TensorMap Interpreter::read_tensor_map(const Operation& op, LaneMask mask) {
 /// Data has to be moved, or global memory has to be marked as written.
 bool Interpreter::moves_each_word(const Operation& op) const {
   if (op.copy == CopyKind::kPrefetch) return false;
-  return current_step().stores || (!fills_shared(op.copy) && slice_.tracks(Space::kGlobal));
+  return current_step().stores || (!fills_shared(op.copy) && keeps_writes_to(Space::kGlobal));
 }
 
 void Interpreter::move_box(const Operation& op, const TensorMap& map, const TensorMap::Corner& corner,

@@ -17,10 +17,7 @@ class InterleavedRun {
         attempt_{.emitted = first} {}
 
   Attempt run() {
-    const LaunchInputs& inputs = launch_.inputs;
-    const std::uint64_t slots = std::uint64_t{inputs.sm_count} * inputs.blocks_per_sm / launch_.blocks_per_cluster();
-    const std::uint64_t capacity =
-        inputs.kernel.cooperative ? launch_.cluster_count() : std::max<std::uint64_t>(slots, 1);
+    const std::uint64_t capacity = launch_.resident_clusters();
     Discovery discovery;
     for (admit(capacity); !resident_.empty(); admit(capacity)) {
       attempt_.cancelled = launch_.options.cancelled && launch_.options.cancelled();

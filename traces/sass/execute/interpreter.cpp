@@ -93,7 +93,8 @@ void Interpreter::step(const Operation& op) {
     const bool is_partial = group_.lanes != warp_->control.alive && group_.state != Group::State::kGathered;
     if (waits_for_whole_warp(op.action) && is_partial)
       return suspend(group_.lanes, group_.at, Group::State::kGathering);
-    if ((plan.polls || op.action == Action::kClusterWait) && must_wait(op, mask)) {
+    const bool may_draw = sharing_ == Sharing::kTicketed && op.action == Action::kAtomic;
+    if (may_draw ? awaits_ticket(op, mask) : (plan.polls || op.action == Action::kClusterWait) && must_wait(op, mask)) {
       return suspend(group_.lanes, group_.at, Group::State::kPolling, changes_);
     }
   }

@@ -15,8 +15,9 @@
 
 namespace warpline::sass {
 
-/// Whether the blocks that an interpreter runs see each other's writes to global memory.
-enum class Sharing : std::uint8_t { kIsolated, kInterleaved };
+/// Whether the blocks that an interpreter runs see each other's writes to global memory. With kTicketed they share
+/// only counters, and do not even see their own writes.
+enum class Sharing : std::uint8_t { kIsolated, kTicketed, kInterleaved };
 
 /// Executes warps and records what they do. One thread uses it. Its functions are in the files named below.
 class Interpreter {
@@ -34,6 +35,16 @@ class Interpreter {
 
   Findings& findings() { return findings_; }
   std::uint64_t executed() const { return executed_; }
+
+  /// By buffer, for a cluster that runs on its own: whether it needed to read it, and whether it scattered into it.
+  /// With tickets, any write counts.
+  using BufferUses = std::unordered_map<std::uint32_t, std::array<bool, 2>>;
+  const BufferUses& buffer_uses() const { return buffer_uses_; }
+
+  /// Whether a warp waits at an atomic addition for its turn at a counter.
+  bool wants_ticket() const { return ticket_ && !ticket_->drawn; }
+  /// Gives it that turn. `counters` has the values of those that were drawn from, by address.
+  void draw_ticket(std::map<std::uint64_t, std::uint32_t>& counters);
 
  private:
   /// Where each lane of a memory instruction goes.
@@ -66,6 +77,15 @@ class Interpreter {
     unsigned number;  ///< Among those that the block has scale factors for.
   };
 
+  struct Ticket {
+    const Operation* op = nullptr;
+    const Warp* warp = nullptr;
+    std::uint64_t address = 0;
+    std::uint32_t original = 0;  ///< What the counter held at the launch.
+    std::uint32_t step = 0;
+    std::optional<std::uint32_t> drawn;
+  };
+
   // interpreter.cpp
   void enter(Cluster& cluster, Block& block, unsigned warp);
   void run_warp();
@@ -94,7 +114,14 @@ class Interpreter {
   }
 
   /// Whether the run must be repeated if it meets what other blocks write.
-  bool is_on_its_own() const { return sharing_ == Sharing::kIsolated && launch_.live == nullptr; }
+  bool is_on_its_own() const { return sharing_ != Sharing::kInterleaved && launch_.live == nullptr; }
+
+  bool keeps_writes_to(Space space) const {
+    return slice_.tracks(space) && (space != Space::kGlobal || sharing_ != Sharing::kTicketed);
+  }
+  void note_buffer_use(std::uint64_t address, bool writes) {
+    if (sharing_ == Sharing::kTicketed) buffer_uses_[traces::buffer_of(global_.locate(address))][writes ? 1 : 0] = true;
+  }
 
   // special_registers.cpp
   void read_special(const Operation& op, LaneMask mask, const Doubt& guard_doubt);
@@ -141,6 +168,9 @@ class Interpreter {
   std::uint64_t hash_state() const;
   void finish_poll(const Operation& op, const Places& places);
   bool relax_warp(unsigned stage);
+
+  // ticketed.cpp
+  bool awaits_ticket(const Operation& op, LaneMask mask);
 
   // addressing.cpp
   Places locate(const Operation& op, const AddressOperand& operand, Space space, LaneMask mask);
@@ -233,8 +263,8 @@ class Interpreter {
   Findings findings_;
   std::array<RecentPattern, 256> recent_patterns_;
   std::unordered_map<std::uint64_t, std::uint32_t> flag_writes_;  ///< By address: the instructions that wrote it.
-  /// By buffer, for a cluster that runs on its own: whether it needed to read it, and whether it scattered into it.
-  std::unordered_map<std::uint32_t, std::array<bool, 2>> buffer_uses_;
+  BufferUses buffer_uses_;
+  std::optional<Ticket> ticket_;
   std::uint64_t executed_ = 0;
   std::uint64_t changes_ = 0;  ///< Counts whatever could end a wait.
   std::uint64_t changes_at_stall_ = 0;

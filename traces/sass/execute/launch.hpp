@@ -15,6 +15,10 @@ struct Launch {
   /// A launch without clusters has clusters of one block.
   std::uint64_t cluster_count() const { return inputs.kernel.grid.volume() / blocks_per_cluster(); }
   unsigned blocks_per_cluster() const { return static_cast<unsigned>(inputs.kernel.cluster.volume()); }
+  std::uint64_t resident_clusters() const {
+    const std::uint64_t slots = std::uint64_t{inputs.sm_count} * inputs.blocks_per_sm / blocks_per_cluster();
+    return inputs.kernel.cooperative ? cluster_count() : std::max<std::uint64_t>(slots, 1);
+  }
   traces::Dim3 block_index(std::uint64_t cluster, unsigned rank) const;
 
   const Code& code;

@@ -40,7 +40,7 @@ Word Interpreter::stored_word(const Value& value, unsigned word, unsigned lane) 
 void Interpreter::store(const Operation& op, const Places& places) {
   record_access(places, op.width);
   if (op.has("STRONG")) count_flag_writes(places);
-  if (current_step().scatters) watch_for_races(places, true);
+  if (current_step().scatters || sharing_ == Sharing::kTicketed) watch_for_races(places, true);
   if (!current_step().stores) return mark_stored(op, places);
   for (unsigned i = 0; i < words_of(op); ++i) {
     const Value& data = op.values[i / 4];
@@ -58,6 +58,10 @@ void Interpreter::atomic(const Operation& op, const Places& places) {
     lanes &= global;
   }
   record_access(places, op.width);
+  if (sharing_ == Sharing::kTicketed && places.space == Space::kGlobal) {
+    made_change();
+    return registers_->write(op.result, 0, broadcast(std::exchange(ticket_, {}).value().drawn.value()), lanes);
+  }
   const Step& plan = current_step();
   if (!plan.evaluates && !plan.stores) {
     if (plan.scatters) watch_for_races(places, true);
@@ -124,7 +128,8 @@ void Interpreter::await_reply(const Places& places) {
 /// A block that acts on an array into which it also scatters, as a graph search does with its visited marks, will meet
 /// the writes of other blocks there.
 void Interpreter::watch_for_races(const Places& places, bool writes) {
-  if (!is_on_its_own() || places.space != Space::kGlobal || places.lanes == 0 || !slice_.scatters()) return;
+  if (!is_on_its_own() || places.space != Space::kGlobal || places.lanes == 0) return;
+  if (sharing_ == Sharing::kIsolated && !slice_.scatters()) return;
   std::array<bool, 2>& uses =
       buffer_uses_[traces::buffer_of(global_.locate(places.addresses[first_lane(places.lanes)]))];
   uses[writes ? 1 : 0] = true;
@@ -168,7 +173,7 @@ void Interpreter::move_matrices(const Operation& op, LaneMask mask) {
 }
 
 void Interpreter::mark_stored(const Operation& op, const Places& places) {
-  if (!slice_.tracks(places.space)) return;
+  if (!keeps_writes_to(places.space)) return;
   for (unsigned i = 0; i < words_of(op); ++i)
     write_lanes(places, 4 * i, word_size(op), {}, kAllLanes, current_step().tag);
 }
@@ -184,6 +189,7 @@ void Interpreter::copy_async(const Operation& op, LaneMask mask) {
   record_access(to, op.width);
   record_access(from, op.width);
   if (!current_step().stores) return mark_stored(op, to);
+  if (sharing_ == Sharing::kTicketed) watch_for_races(from, false);
   for_lanes(mask & ~to.doubt.lanes, [&](unsigned lane) {
     const std::uint64_t copied = has_lane(from.lanes, lane) ? op.width - with_fill[lane] % op.width : 0;
     for (unsigned byte = 0; byte < op.width; byte += 4) {

@@ -22,6 +22,10 @@ struct Attempt {
 Attempt run_isolated(const Launch& launch, const Slice& slice, std::uint64_t first, std::uint64_t end,
                      const ClusterSink& sink);
 
+/// Runs all clusters on all threads, if they are resident together and share nothing but counters from which they draw
+/// their work. Otherwise it finds that they communicate. It emits them from `first` on.
+Attempt run_ticketed(const Launch& launch, const Slice& slice, std::uint64_t first, const ClusterSink& sink);
+
 /// Runs all clusters on one thread, interleaved as they would be resident, and emits them from `first` on.
 Attempt run_interleaved(const Launch& launch, const Slice& slice, std::uint64_t first, const ClusterSink& sink);
 

@@ -18,6 +18,9 @@ std::vector<VirtualAddress> possible_pointers(const LaunchInputs& launch) {
     std::memcpy(&word, &launch.parameters[offset], sizeof word);
     if (word != 0) pointers.emplace_back(word);
   }
+  for (const auto& [argument, table] : launch.pointer_tables) {
+    for (const std::uint64_t pointer : table) pointers.emplace_back(pointer);
+  }
   return pointers;
 }
 

@@ -26,6 +26,11 @@ extern "C" __global__ void repeat_variables(volatile int* out, const int* /*in*/
   for (int i = 0; i < count; ++i) out[i] = i;
 }
 
+/// Stores `n` words where a table of pointers says.
+extern "C" __global__ void repeat_indirect(volatile int* const* table, const int* /*in*/, int n) {
+  for (int i = 0; i < n; ++i) table[i % 2][i] = i;
+}
+
 /// Stores a word in each place from `begin` up to `end`, so its trace depends on how far apart the two are.
 extern "C" __global__ void repeat_between(volatile int* begin, const int* end, int /*n*/) {
 #pragma unroll 1

@@ -90,6 +90,18 @@ void moved_buffers(const Session& gpu) {
   Session::launch(between, arena + 2048, arena + 3072, 1);
 }
 
+void pointer_tables(const Session& gpu) {
+  CUdeviceptr arena = 0;
+  CUfunction indirect = nullptr;
+  cuMemAlloc(&arena, 8192);
+  cuModuleGetFunction(&indirect, gpu.module, "repeat_indirect");
+  for (const CUdeviceptr shift : {0U, 1024U, 2560U}) {
+    const std::array table{arena + shift, arena + 2 * shift + 512};
+    cuMemcpyHtoD(gpu.out, table.data(), sizeof table);
+    Session::launch(indirect, gpu.out, 0, 2);
+  }
+}
+
 void slow_kernel(const Session& gpu) {
   cuMemsetD32(gpu.counter, 1000, 1);
   Session::launch(gpu.repeat, gpu.out, gpu.counter, 1, nullptr, 2000);
@@ -279,6 +291,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)(const Session&)> scenarios{{"streams", streams},
                                                                   {"repeats", repeats},
                                                                   {"moved_buffers", moved_buffers},
+                                                                  {"pointer_tables", pointer_tables},
                                                                   {"slow_kernel", slow_kernel},
                                                                   {"long_kernel_on_new_data", long_kernel_on_new_data},
                                                                   {"preallocate", preallocate},

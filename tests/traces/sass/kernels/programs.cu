@@ -108,6 +108,33 @@ KERNEL(work_queue) {
   }
 }
 
+/// The same with items of which the first of every four is a hundred times as long as the others.
+KERNEL(uneven_queue) {
+  __shared__ unsigned item;
+  while (true) {
+    if (threadIdx.x == 0) item = atomicAdd(out, 1);
+    __syncthreads();
+    const unsigned mine = item;
+    __syncthreads();
+    if (mine >= 64) return;
+#pragma unroll 1
+    for (unsigned step = 0; step < (mine % 4 == 0 ? 1000 : 10); ++step)
+      static_cast<volatile unsigned*>(out)[1 + mine] = step;
+  }
+}
+
+/// The last block to draw stores as many words as the others have left for it.
+KERNEL(last_block_sums) {
+  if (threadIdx.x != 0) return;
+  out[1 + blockIdx.x] = 3;
+  __threadfence();
+  if (atomicAdd(out, 1) + 1 != gridDim.x) return;
+  unsigned count = 0;
+  for (unsigned block = 0; block < gridDim.x; ++block) count += __ldcg(&out[1 + block]);
+#pragma unroll 1
+  for (unsigned word = 0; word < count; ++word) out[64 + word] = word;
+}
+
 /// Each block waits at a semaphore in out[0], all its threads together, to add to out[1] in the order of the blocks.
 KERNEL(semaphore_chain) {
   for (unsigned state = ~0U; __syncthreads_and(state != blockIdx.x);) {
