@@ -30,6 +30,7 @@ System::System(const Machine& machine, const Topology& topology, bool needs_link
     engine.add(*gpcs_.emplace_back(std::make_unique<Gpc>(spec_, topology_, *machine.policies, id, packets_, dispatches_,
                                                          pager_ ? &pager_->mmu(id) : nullptr)));
     counters_.push_back(&gpcs_.back()->counters());
+    if (pager_) counters_.push_back(&pager_->mmu(id).counters);
   }
   for (; id < topology_.front_end(); ++id) {
     engine.add(
@@ -73,6 +74,11 @@ Counters System::peek(LaunchSlot slot) {
   Counters total;
   for (LaunchCounters* counters : counters_) total += (*counters)[slot];
   return total;
+}
+
+void System::limit_clock(unsigned device, Frequency ceiling) {
+  const unsigned gpcs = topology_.gpcs_per_device();
+  for (unsigned gpc = device * gpcs; gpc < (device + 1) * gpcs; ++gpc) gpcs_[gpc]->limit_clock(ceiling, engine_.now());
 }
 
 void System::allocate(PhysicalAddress begin, Bytes size, std::optional<unsigned> device) {

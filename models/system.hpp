@@ -32,11 +32,10 @@ class System final : public Hardware {
   /// Lets the page table catch up with the window that has ended. Returns the front end's transfers that ended in it.
   std::vector<FinishedTransfer> end_window(Time now);
 
-  /// The counters of a launch that is still running.
-  Counters peek(LaunchSlot slot);
-
   void begin_launch(const LaunchContext& launch, unsigned device) override;
   void end_launch(LaunchSlot slot, KernelResult& result) override;
+  Counters peek(LaunchSlot slot) override;
+  void limit_clock(unsigned device, Frequency ceiling) override;
   void clear_caches() override;
   void pass_through_l2(const std::vector<TouchedRange>& ranges, const AddressMap& map, unsigned device) override;
   void allocate(PhysicalAddress begin, Bytes size, std::optional<unsigned> device) override;

@@ -41,10 +41,12 @@ using Cycles = Quantity<struct CycleTag>;              ///< An instant or a span
 using Bytes = Quantity<struct ByteTag>;                ///< A size.
 using Frequency = Quantity<struct HertzTag>;           ///< In hertz.
 using Bandwidth = Quantity<struct BytesPerSecondTag>;  ///< In bytes per second.
+using Power = Quantity<struct WattTag>;                ///< In watts.
 
 constexpr Time nanoseconds(std::int64_t count) { return Time(count * 1000); }
 constexpr Time microseconds(std::int64_t count) { return nanoseconds(count * 1000); }
 constexpr double to_nanoseconds(Time time) { return static_cast<double>(time.count()) / 1000; }
+constexpr double to_seconds(Time time) { return to_nanoseconds(time) / 1e9; }
 constexpr Bytes kibibytes(std::int64_t count) { return Bytes(count * 1024); }
 constexpr Bytes mebibytes(std::int64_t count) { return kibibytes(count * 1024); }
 constexpr Frequency megahertz(std::int64_t count) { return Frequency(count * 1'000'000); }

@@ -6,3 +6,7 @@ dram:
   bandwidth: 1555 GB/s              # whitepaper
 contexts:
   mig_profiles: a100-40gb
+
+power:
+  limit: 400 W                      # data sheet
+  idle: 70 W                        # assumed

@@ -4,3 +4,7 @@ extends: common/ampere.yaml
 dram:
   size: 80 GiB                      # product name
   bandwidth: 2039 GB/s              # 5120 bits at 1593 MHz, from a device query in openfabric-systems/simllm
+
+power:
+  limit: 400 W                      # data sheet
+  idle: 70 W                        # assumed

@@ -64,3 +64,7 @@ collectives:                        # calibrated on published runs of NCCL 2.29.
   nvls: {latency: 16.6 us, step_latency: 4.7 us, block_bandwidth: 27 GB/s}
 contexts:
   mig_profiles: b200
+
+power:
+  limit: 1000 W                     # data sheet
+  idle: 170 W                       # assumed

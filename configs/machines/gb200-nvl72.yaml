@@ -22,3 +22,6 @@ nic:
   count: 4                          # assumed: a ConnectX-7 for each GPU
   lanes: 4
   lane_bandwidth: 12.5 GB/s         # 400 Gb/s
+
+power:
+  limit: 1200 W                     # data sheet

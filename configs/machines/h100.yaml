@@ -179,3 +179,32 @@ contexts:
   switch_latency: 137380 ns             # contexts/dry_to_new 137380 ns
   preemption_latency: 55480 ns          # contexts/busy_to_new/all_warps 192860 ns; contexts/dry_to_new 137380 ns
   mig_profiles: h100                    # NVIDIA H100 80GB HBM3; device/memory_bytes 85017493504
+
+power:
+  limit: 700 W                          # power/limit 700 W
+  idle: 114 W                           # power/idle 113.73 W
+  window: 908 ms                        # power/response/wgmma: 754 W from 69 to 832 ms
+  peak_share: 1.08                      # power/response/wgmma: 754 W from 69 to 832 ms
+  interval: 69 ms                       # power/response/wgmma: 754 W from 69 to 832 ms
+  voltage_slope: 0.859                  # power/capped/wgmma 695.4 W; power/capped/wgmma 828170 events/ns
+                                        # power/wgmma/bf16 429.54 W; power/wgmma/bf16 320090 events/ns
+                                        # power/capped/wgmma 1.6196 GHz
+  measured: true                        # power/logic 262.97 W
+  picojoules:
+    issue: 115                          # power/one_lane 170.26 W; power/one_lane 466.45 events/ns
+    registers: 5.89                     # power/logic 262.97 W; power/logic 491.28 events/ns; power/one_lane 170.26 W
+                                        # power/one_lane 466.45 events/ns
+    multiply: 2.1                       # power/multiply 294.37 W; power/multiply 487.05 events/ns
+    fp32: 7.07                          # power/fp32 442.64 W; power/fp32 620.74 events/ns
+    fp16: 13.9                          # power/fp16 551.09 W; power/fp16 585.24 events/ns
+    fp64: 35.2                          # power/fp64 585.96 W; power/fp64 329.87 events/ns
+    sfu: 3.94                           # power/sfu 167.36 W; power/sfu 124.79 events/ns
+    tensor: 0.92                        # power/wgmma/bf16 429.54 W; power/wgmma/bf16 320090 events/ns
+    l1: 3.4                             # power/shared 241.75 W; power/shared 32051 events/ns
+    crossbar: 17.1                      # power/l2/read 400.04 W; power/l2/read 7286.3 events/ns
+    l2: 17.1                            # power/l2/read 400.04 W; power/l2/read 7286.3 events/ns
+    l2_link: 26.2                       # power/l2/write 307.95 W; power/l2/write 3791.2 events/ns
+    dram_read: 73.7                     # power/dram/read 492.9 W; power/dram/read 3006.2 events/ns
+                                        # power/l2/read 400.04 W; power/l2/read 7286.3 events/ns
+    dram_write: 62.1                    # power/dram/write 452.77 W; power/dram/write 2992.8 events/ns
+                                        # power/l2/write 307.95 W; power/l2/write 3791.2 events/ns

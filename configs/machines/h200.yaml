@@ -183,3 +183,24 @@ contexts:
 
 # Left as they are in the base:
 #   tma.copy_interval: async_copy/tma/tensor/burst/bytes/128 was not measured
+#   power.limit: power/limit was not measured
+#   power.idle: power/idle was not measured
+#   power.window: power/response/wgmma was not measured
+#   power.peak_share: power/response/wgmma was not measured
+#   power.interval: power/response/wgmma was not measured
+#   power.voltage_slope: power/capped/wgmma was not measured
+#   power.measured: power/logic was not measured
+#   power.picojoules.issue: power/one_lane was not measured
+#   power.picojoules.registers: power/logic was not measured
+#   power.picojoules.multiply: power/multiply was not measured
+#   power.picojoules.fp32: power/fp32 was not measured
+#   power.picojoules.fp16: power/fp16 was not measured
+#   power.picojoules.fp64: power/fp64 was not measured
+#   power.picojoules.sfu: power/sfu was not measured
+#   power.picojoules.tensor: power/wgmma/bf16 was not measured
+#   power.picojoules.l1: power/shared was not measured
+#   power.picojoules.crossbar: power/l2/read was not measured
+#   power.picojoules.l2: power/l2/read was not measured
+#   power.picojoules.l2_link: power/l2/write was not measured
+#   power.picojoules.dram_read: power/dram/read was not measured
+#   power.picojoules.dram_write: power/dram/write was not measured

@@ -14,3 +14,7 @@ dram:
   size: 48 GiB                      # Ada
   bandwidth: 864 GB/s               # Ada
   latency: 250 ns                   # RRZE
+
+power:
+  limit: 350 W                      # data sheet
+  idle: 60 W                        # assumed

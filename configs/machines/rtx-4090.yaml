@@ -16,3 +16,7 @@ dram:
   size: 24 GiB                      # Ada
   bandwidth: 1008 GB/s              # Ada
   latency: 230 ns                   # Dewing
+
+power:
+  limit: 450 W                      # data sheet
+  idle: 60 W                        # assumed

@@ -38,3 +38,7 @@ copy:
   pinned_bandwidth: 55 GB/s         # H200, which has the same link
 pcie:
   lane_bandwidth: 3938 MB/s         # PCIe 5.0
+
+power:
+  limit: 575 W                      # data sheet
+  idle: 75 W                        # assumed

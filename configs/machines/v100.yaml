@@ -16,3 +16,7 @@ dram:
   bandwidth: 900 GB/s               # whitepaper
   stacks: 4                         # whitepaper: a 4096-bit bus
   latency: 296 ns                   # mt4g: 408 cycles at 1380 MHz
+
+power:
+  limit: 300 W                      # data sheet
+  idle: 50 W                        # assumed

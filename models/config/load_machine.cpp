@@ -71,6 +71,11 @@ class MachineChecker {
         (sm.tensor.clock_drop + sm.tensor.clock_load_drop) * 2 <= sm.clock,
         {"sm.clock", "sm.tensor.clock_drop", "sm.tensor.clock_load_drop"},
         "sm.tensor.clock_drop and sm.tensor.clock_load_drop together may take at most half of sm.clock; lower them");
+    const PowerSpec& power = spec_.power;
+    require(power.limit == Power() || power.limit > power.idle, {"power.limit", "power.idle"},
+            "power.limit must be above power.idle, or 0 W for no limit");
+    require(power.interval <= power.window, {"power.interval", "power.window"},
+            "power.interval may be at most power.window");
     require_power_of_two("shared.banks", spec_.shared.banks);
   }
 

@@ -4,6 +4,7 @@
 
 #include "models/collectives/collective_keys.hpp"
 #include "models/config/load_machine.hpp"
+#include "models/config/power_keys.hpp"
 #include "models/interconnect/interconnect_keys.hpp"
 #include "models/policies/policies.hpp"
 
@@ -541,6 +542,7 @@ Schema machine_schema(Machine& machine) {
   declare_collectives(schema, spec.interconnect.collectives);
   declare_numa(schema, spec);
   declare_policies(schema, spec.policies, *machine.policies);
+  declare_power(schema, spec.power);
   declare_ideal(schema, spec.ideal);
   declare_keys_of_policies(schema, spec.policies, *machine.policies);
   return schema;

@@ -300,6 +300,36 @@ struct PolicySpec {
   std::vector<DeclaredCounter> counters;
 };
 
+/// In picojoules at the full voltage. The defaults are an H100's, rounded.
+struct EventEnergies {
+  double issue = 115;
+  double registers = 6;
+  double multiply = 2;
+  double fp32 = 7;
+  double fp16 = 14;
+  double fp64 = 35;
+  double sfu = 4;
+  double tensor = 0.92;
+  double l1 = 3.4;
+  double crossbar = 17;
+  double l2 = 17;
+  double l2_link = 26;
+  double dram_read = 74;
+  double dram_write = 62;
+};
+
+struct PowerSpec {
+  Power limit;
+  Time window = microseconds(1'000'000);
+  double peak_share = 1.08;
+  Time interval = microseconds(70'000);
+  double voltage_slope = 0.85;
+  double least_voltage = 0.7;  // Assumed.
+  Power idle{114};
+  bool measured = false;
+  EventEnergies picojoules;
+};
+
 /// Parts that a limit study makes perfect.
 struct IdealSpec {
   bool l1 = false;
@@ -339,6 +369,7 @@ struct MachineSpec {
   PageSpec pages;
   RemoteCacheSpec remote_cache;
   PolicySpec policies;
+  PowerSpec power;
   IdealSpec ideal;
 };
 

@@ -22,7 +22,7 @@ class RequestRouter {
 /// cache only saves the host's time; what a translation costs is the TLB's business.
 class Mmu {
  public:
-  /// A request whose page has no home yet, or has copies that its write must first remove.
+  /// A request whose page has no home yet, is moving, or has copies that its write must first remove.
   struct Held {
     RequestRouter* port;
     LineNumber line;
@@ -42,15 +42,24 @@ class Mmu {
       if (!found) return std::nullopt;
       entry = {page, table_.version(), *found};
     }
+    if (request.time >= entry.mapping.leaves) return std::nullopt;
     if (table_.watches_use() && (writes || entry.mapping.module != module_)) {
       const bool must_wait = writes && entry.mapping.replicated;
       note(line, request, writes, must_wait ? 0 : 1);
       if (must_wait) return std::nullopt;
     }
-    request.time = std::max(request.time, entry.mapping.ready);
+    delay(request, entry.mapping.ready);
     return table_.home_of(line, entry.mapping);
   }
 
+  /// Makes a request wait for its page until `ready`.
+  void delay(Packet& request, Time ready) {
+    if (ready <= request.time) return;
+    counters[request.launch][Counter::kPageWaitTime] += (ready - request.time).count();
+    request.time = ready;
+  }
+
+  LaunchCounters counters;
   std::vector<PageTouch> touches;
   std::vector<Held> held;
 

@@ -41,7 +41,7 @@ std::optional<Mapping> PageTable::look_up(LineNumber line, ModuleId from) const 
     const auto copy = std::ranges::find(page.copies, from, &Frame::module);
     const Frame& frame = copy != page.copies.end() ? *copy : page.home;
     const ModuleId module = page.interleaved ? topology_.first_module(page.device) : frame.module;
-    return Mapping{module, page.interleaved, true, !page.copies.empty(), frame.offset, page.ready};
+    return Mapping{module, page.interleaved, true, !page.copies.empty(), frame.offset, page.ready, page.leaves};
   }
   // Where there is nothing to decide, a request need not wait for the end of the window.
   const std::optional<unsigned> device = owner_of(line, from);
@@ -171,7 +171,13 @@ std::optional<PageMove> PageTable::touch(const PageTouch& touch, Counts counts) 
       policy_->on_remote_use({accesses, page.written_in == launches_, page.moves, counts});
   if (action == PagePolicy::Action::kStay) return std::nullopt;
   page.under_way = action;
-  return PageMove{touch.time + spec_.fault_latency, page_of(touch.line), page.home.module, touch.module};
+  const Time start = touch.time + spec_.fault_latency;
+  // The old home must not take a write that the copy would miss, so the driver unmaps the page first.
+  if (action == PagePolicy::Action::kMigrate) {
+    page.leaves = start;
+    ++version_;
+  }
+  return PageMove{start, page_of(touch.line), page.home.module, touch.module};
 }
 
 void PageTable::finish(const PageMove& move, Time now) {
@@ -179,6 +185,7 @@ void PageTable::finish(const PageMove& move, Time now) {
   if (found == pages_.end()) return;
   Page& page = found->second;
   const std::optional<PagePolicy::Action> action = std::exchange(page.under_way, std::nullopt);
+  if (std::exchange(page.leaves, Time::never()) != Time::never()) ++version_;
   if (!action || page.home.module == move.to || !has_room(move.to)) return;
   if (action == PagePolicy::Action::kReplicate) {
     page.copies.push_back(new_frame(move.page, move.to));
@@ -190,6 +197,7 @@ void PageTable::finish(const PageMove& move, Time now) {
     ++tally(move.to).pages;
     ++tally(move.to).migrations_in;
     page.ready = now + spec_.shootdown_latency;
+    tally(move.to).migration_time += page.ready - move.start;
     page.accesses.clear();
     ++page.moves;
   }

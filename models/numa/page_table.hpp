@@ -25,12 +25,13 @@ struct Home {
 
 /// Where one module finds the lines of one page.
 struct Mapping {
-  ModuleId module = 0;       ///< For an interleaved page, the first of its device.
-  bool interleaved = false;  ///< Its lines are spread over the device.
-  bool placed = false;       ///< Otherwise the table has yet to hear of the page.
-  bool replicated = false;   ///< A write must wait until the copies are gone.
-  std::uint64_t offset = 0;  ///< From a line's physical number to its number at home.
-  Time ready;                ///< Requests wait until then.
+  ModuleId module = 0;          ///< For an interleaved page, the first of its device.
+  bool interleaved = false;     ///< Its lines are spread over the device.
+  bool placed = false;          ///< Otherwise the table has yet to hear of the page.
+  bool replicated = false;      ///< A write must wait until the copies are gone.
+  std::uint64_t offset = 0;     ///< From a line's physical number to its number at home.
+  Time ready;                   ///< Requests wait until then.
+  Time leaves = Time::never();  ///< From then on the page is on its way to another module, and requests are held.
 };
 
 /// What a GPC did with a page during one window.
@@ -102,6 +103,7 @@ class PageTable {
     unsigned device = 0;
     bool interleaved = false;
     Time ready;
+    Time leaves = Time::never();
     std::uint64_t written_in = 0;  // The count of launches at its last write.
     unsigned moves = 0;
     std::optional<PagePolicy::Action> under_way;

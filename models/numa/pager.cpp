@@ -20,7 +20,7 @@ const std::vector<unsigned>& Pager::settle(Time now) {
     released_.push_back(gpc);
     // Should one be held again, the GPC's next window brings it back here.
     for (Mmu::Held& held : std::exchange(mmus_[gpc].held, {})) {
-      held.request.time = std::max(held.request.time, now);
+      mmus_[gpc].delay(held.request, now);
       held.port->route(held.line, held.request);
     }
   }

@@ -36,6 +36,7 @@ class PrivateGpu final : public Partition, public Receiver<Dispatch> {
     const Allotment& allotment = *rehearsals.front().allotment;
     workload_.instances = {{.slices = {allotment.first_slice, allotment.slices}, .l2_share = allotment.l2_share}};
     system_.limit_l2(workload_.instances.front());
+    if (rehearsals.front().ceiling < spec_.sm.clock) system_.limit_clock(0, rehearsals.front().ceiling);
     for (const Rehearsal& rehearsal : rehearsals) add(rehearsal, encounter, *machine.policies);
     for (unsigned group = 0; group < workload_.sm_groups.size(); ++group) {
       schedulers_.emplace_back(spec_, topology_, *machine.policies, system_.dispatches().outbox(topology_.front_end()),
@@ -76,6 +77,8 @@ class PrivateGpu final : public Partition, public Receiver<Dispatch> {
     } else {
       system_.end_launch(0, result);
     }
+    outcome.timing.clock =
+        Frequency(std::llround(static_cast<double>(system_.sm_cycle().count()) / to_seconds(engine_.now())));
     outcome.timing.link_load = result.link_load;
     outcome.timing.most_resident = launch.most_resident;
     note_homes(launch, outcome);

@@ -125,7 +125,7 @@ std::string RehearsalPool::describe(const Rehearsal& rehearsal) {
   return (uses_links(machine_.spec, rehearsal) ? fingerprint().with_links : fingerprint().without_links) +
          OutcomeCache::key_of(rehearsal.body->identity) +
          packed(sms, sm_limit, first_slice, slices, l2_share, buffers, on_host, starts_early, has_dependent, data, code,
-                evicted_dirty, kept_dirty, homes);
+                evicted_dirty, kept_dirty, homes, rehearsal.ceiling);
 }
 
 std::vector<Outcome> RehearsalPool::rehearse(std::span<const Rehearsal> rehearsals) {

@@ -86,6 +86,7 @@ namespace warpline::models {
   X(kDramFills, "dram.fills", "requests", "", "Those of them that are reads for which a request waits") \
   X(kDramQueueTime, "dram.queue_time", "ps", "", "Time from a fill's request to its data, summed") \
   X(kDramActivates, "dram.read_activates", "rows", "", "Fills that had to open their row") \
+  X(kPageWaitTime, "pages.wait_time", "ps", "", "Time that requests waited for their page to be placed or to move, summed") \
   X(kRemoteReadBytes, "fabric.read_bytes", "bytes", "", "Data that came to SMs from another module or GPU") \
   X(kRemoteWriteBytes, "fabric.write_bytes", "bytes", "", "Data that SMs sent to another module or GPU") \
   X(kHostReadBytes, "fabric.host_read_bytes", "bytes", "", "Data that came to SMs from the host's memory") \

@@ -30,6 +30,7 @@ struct HomeResult {
   std::uint64_t replicas = 0;
   std::uint64_t migrations_in = 0;
   std::uint64_t migrations_out = 0;
+  Time migration_time;           ///< For which the pages that moved in could not be reached, summed.
   std::uint64_t spilled_in = 0;  ///< Pages that were meant for a module that was full.
 
   bool operator==(const HomeResult&) const = default;

@@ -102,6 +102,13 @@ double busiest(const std::string& unit, const MachineSpec& spec, const RunResult
 
 std::optional<std::string> remark_on_key(std::string_view key, const MachineSpec& spec, const RunResult& result) {
   if (key == "dram.timing.cl") return "dram.timing.cl had no effect, since dram.latency includes it; change that";
+  const bool governs = key.starts_with("power.") && !key.starts_with("power.picojoules.") && key != "power.idle" &&
+                       key != "power.measured";
+  if (governs && result.power && !result.was_throttled(spec) && !result.kernels.empty() &&
+      (key != "power.limit" || spec.power.limit > Power())) {
+    return fmt::format("{} had no effect, since the governor never had to lower the clock; the kernels are bound by {}",
+                       key, limit_of(spec, result));
+  }
   // Copies between GPUs and collectives use L2 and DRAM too, outside any kernel's counters.
   const bool beside_kernels = result.fabric.transfer_dram_bytes > Bytes(0) &&
                               (key.starts_with("dram.") || key.starts_with("l2.") || key.starts_with("policies.dram_"));

@@ -42,6 +42,15 @@ class Observer {
     std::vector<Bytes> link_bytes;
   };
 
+  /// A device's mean power over some time, and the highest clock that its governor allowed then.
+  struct PowerReading {
+    unsigned device = 0;
+    Time start;
+    Time end;
+    double watts = 0;
+    Frequency ceiling;
+  };
+
   virtual ~Observer() = default;
 
   /// Both last until `run_ended`, which a run that throws does not reach.
@@ -80,6 +89,8 @@ class Observer {
   /// A sample is taken after the first window that reaches this time, and after each in which a kernel starts or ends.
   virtual Time next_sample() const { return Time::never(); }
   virtual void sampled(const Sample& /*sample*/) {}
+  /// After each of the governors' intervals. The last may come after `run_ended`.
+  virtual void power_measured(const PowerReading& /*reading*/) {}
 };
 
 }  // namespace warpline::models

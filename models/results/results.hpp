@@ -7,6 +7,7 @@
 
 #include "models/machine/machine_spec.hpp"
 #include "models/results/counters.hpp"
+#include "models/results/energy.hpp"
 #include "models/results/fabric_result.hpp"
 #include "models/results/job_result.hpp"
 #include "models/results/repetition.hpp"
@@ -39,6 +40,7 @@ struct KernelResult {
   /// their mean duration.
   std::uint64_t launches = 1;
   bool profiled = false;  ///< It took the time that a profile gave it, and has no counters.
+  double joules = 0;      ///< Beyond what the GPU draws when idle.
 
   Bytes remote_bytes() const {
     return Bytes(counters[Counter::kRemoteReadBytes] + counters[Counter::kRemoteWriteBytes]);
@@ -50,7 +52,8 @@ struct TenantRun {
   std::vector<Repetition> repetitions;  ///< Of an endless tenant that finished very many, a uniform sample.
   RepetitionTotals totals;              ///< Over all of them.
   Counters counters;
-  double unfinished_share = 0;  ///< Of the instructions of a repetition that the end of the run cut short.
+  double unfinished_share = 0;   ///< Of the instructions of a repetition that the end of the run cut short.
+  std::optional<double> joules;  ///< Of its kernels and of its copies within a GPU or with the host.
 
   bool operator==(const TenantRun&) const = default;
 };
@@ -78,6 +81,15 @@ struct RangeResult {
   bool operator==(const RangeResult&) const = default;
 };
 
+struct PowerResult {
+  Energy energy;
+  unsigned gpus = 1;
+  Frequency lowest_ceiling;  ///< That any governor set for its SMs' clock.
+
+  double watts_over(Time time) const { return time > Time() ? energy.total() / to_seconds(time) : 0; }
+  bool operator==(const PowerResult&) const = default;
+};
+
 struct RunResult {
   Time time;  ///< When the last repetition ended, or the run was interrupted.
   bool partial = false;
@@ -90,7 +102,9 @@ struct RunResult {
   std::vector<RangeResult> ranges;
   BusyTime busy;
   std::vector<JobResult> jobs;
+  std::optional<PowerResult> power;  ///< Empty if any kernel has its time from a profile.
 
+  bool was_throttled(const MachineSpec& spec) const { return power && power->lowest_ceiling < spec.sm.clock; }
   bool operator==(const RunResult&) const = default;
 };
 

@@ -38,7 +38,7 @@ TenantId Arrivals::step() {
   return id;
 }
 
-Repetition Arrivals::finish(TenantId id, const Repetition& served, BusyTime busy) {
+Repetition Arrivals::finish(TenantId id, const Repetition& served, BusyTime busy, Time clocks_hold) {
   State& tenant = tenants_[id];
   const Time now = served.end;
   Repetition repetition = served;
@@ -50,7 +50,7 @@ Repetition Arrivals::finish(TenantId id, const Repetition& served, BusyTime busy
 
   if (tenant.has_more()) {
     tenant.arrival = arrival_after(tenant, now);
-    if (reuses_ && steady_.add(id, repetition, busy)) reuse_intervals();
+    if (reuses_ && steady_.add(id, repetition, busy)) reuse_intervals(clocks_hold);
   } else {
     tenant.arrival = Time::never();
     --unfinished_;
@@ -143,15 +143,18 @@ Time Arrivals::reusable_span(std::span<const Time> cycles) const {
 }
 
 // No few intervals hold the tenants in their true proportions, so each one's repetitions are copied at its own pace.
-void Arrivals::reuse_intervals() {
+void Arrivals::reuse_intervals(Time clocks_hold) {
   const std::vector<Time> cycles = steady_cycles();
   const Time span = reusable_span(cycles);
   if (span == Time()) return;
+  if (span > clocks_hold) return restart_steady_state();
   for (TenantId id = 0; id < tenants_.size(); ++id) {
+    tenants_[id].last_copied = 0;
     if (cycles[id] == Time()) continue;
     const SteadyState::History& history = steady_.history(id).value();
     const std::vector<Repetition> steady = history.log.kept();
     const std::int64_t count = cycles_in(span, cycles[id]);
+    tenants_[id].last_copied = static_cast<std::uint64_t>(count);
     for (std::int64_t copy = 1; copy <= count; ++copy) {
       const Repetition& original = steady[static_cast<std::size_t>(copy - 1) % steady.size()];
       const Time arrival = history.last_arrival + span / count * copy;

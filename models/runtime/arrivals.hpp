@@ -22,9 +22,9 @@ class Arrivals {
   Time next_time() const { return next_; }
   /// Begins the repetition that is due at `next_time()`.
   TenantId step();
-  /// Takes a repetition from its beginning to its end, and the whole run's busy time so far. Returns it as the results
-  /// have it: from its arrival, and on their clock.
-  Repetition finish(TenantId id, const Repetition& served, BusyTime busy);
+  /// Takes a repetition from its beginning to its end, the whole run's busy time so far, and how long the GPUs' clocks
+  /// will hold. Returns it as the results have it: from its arrival, and on their clock.
+  Repetition finish(TenantId id, const Repetition& served, BusyTime busy, Time clocks_hold = Time::never());
 
   /// The tenant begins no repetition before this, unless one that is under way ends first.
   Time earliest_begin(TenantId id) const { return tenants_[id].busy ? Time::never() : tenants_[id].arrival; }
@@ -34,6 +34,8 @@ class Arrivals {
   Time skipped() const { return skipped_; }
   BusyTime skipped_busy() const { return skipped_busy_; }
   std::uint64_t finished(TenantId id) const { return tenants_[id].finished(); }
+  /// Its repetitions in the latest span that was skipped.
+  std::uint64_t last_copied(TenantId id) const { return tenants_[id].last_copied; }
   TenantRun run_of(TenantId id) const { return {tenants_[id].log.kept(), tenants_[id].log.totals()}; }
 
  private:
@@ -46,6 +48,7 @@ class Arrivals {
     std::uint64_t samples_wanted;
     RepetitionLog log;
     bool busy = false;
+    std::uint64_t last_copied = 0;
 
     std::uint64_t finished() const { return log.totals().count; }
     bool has_more() const { return !pace.repeat || finished() < *pace.repeat; }
@@ -57,7 +60,7 @@ class Arrivals {
   void restart_steady_state();
   std::vector<Time> steady_cycles() const;
   Time reusable_span(std::span<const Time> cycles) const;
-  void reuse_intervals();
+  void reuse_intervals(Time clocks_hold);
 
   bool one_at_a_time_;
   bool reuses_;

@@ -23,12 +23,17 @@ void CohortScheduler::add(const Job& job, Time now) {
     lone_ = job;
     lone_has_triggered_ = !job.has_dependent;
     now_ = now;
-    next_ = now + job.demand->timing.length - (job.has_dependent ? job.demand->timing.ahead : Time());
+    next_ = now + stretched(job.demand->timing.length - (job.has_dependent ? job.demand->timing.ahead : Time()));
     return notices_.push_back({Kind::kOnSms, job.work, now});
   }
   catch_up(now);
   begin(job);
   plan(now);
+}
+
+// A time of the lone launch, under the ceiling.
+Time CohortScheduler::stretched(Time time) const {
+  return Time(std::llround(static_cast<double>(time.count()) * lone_.value().demand->stretch_under(ceiling_)));
 }
 
 void CohortScheduler::begin(const Job& job) {
@@ -67,6 +72,25 @@ void CohortScheduler::set_transfer_load(double share, Time now) {
   plan(now);
 }
 
+void CohortScheduler::limit_clock(Frequency ceiling, Time now) {
+  if (ceiling == ceiling_) return;
+  catch_up(now);
+  ceiling_ = ceiling;
+  plan(now);
+}
+
+double CohortScheduler::progress_of(WorkRef work, Time now) {
+  if (lone_ && lone_->work == work)
+    return to_nanoseconds(now - now_) / to_nanoseconds(std::max(stretched(lone_->demand->timing.length), Time(1)));
+  const auto running = std::ranges::find(running_, work, [](const Running& each) { return each.job.work; });
+  if (running == running_.end()) return 1;
+  move_to(now);
+  auto left = static_cast<double>(running->unplaced);
+  for (const Cohort& cohort : running->cohorts)
+    left += static_cast<double>(cohort.blocks) * std::max(0.0, cohort.left) / cohort.wave;
+  return 1 - left / static_cast<double>(running->job.blocks);
+}
+
 bool CohortScheduler::queues(unsigned group, TenantId tenant) const {
   return std::ranges::any_of(running_, [&](const Running& each) {
     return each.job.group == group && each.job.work.tenant == tenant && each.unplaced > 0;
@@ -86,7 +110,7 @@ std::optional<CohortScheduler::Notice> CohortScheduler::step() {
   if (notices_.empty() && lone_) {
     const Time now = next_;
     if (!std::exchange(lone_has_triggered_, true)) {
-      next_ = now_ + lone_->demand->timing.length;
+      next_ = now_ + stretched(lone_->demand->timing.length);
       return Notice{Kind::kTriggered, lone_->work, now};
     }
     next_ = Time::never();
@@ -246,6 +270,7 @@ void CohortScheduler::set_speeds(Time now) {
   std::vector<Running*> active;
   for (Running& running : running_) {
     running.speed = groups_[running.job.group].paused ? 0 : 1;
+    if (running.job.demand != nullptr) running.speed /= running.job.demand->stretch_under(ceiling_);
     if (running.job.demand != nullptr && running.resident > 0 && running.speed > 0 && !running.job.awaits_predecessor)
       active.push_back(&running);
   }
@@ -271,7 +296,7 @@ void CohortScheduler::set_speeds(Time now) {
     // Each correction was learnt with the whole GPU to the two, so among several they are averaged.
     double sum = 0;
     for (Running* other : active) sum += other != active[one] ? correction_of(*active[one], *other, now) : 0;
-    active[one]->speed = 1 / stretches[one] / (active.size() > 1 ? sum / static_cast<double>(active.size() - 1) : 1);
+    active[one]->speed /= stretches[one] * (active.size() > 1 ? sum / static_cast<double>(active.size() - 1) : 1);
     const auto holder = std::ranges::find_if(running_, [&](const Running& other) {
       return other.job.demand == nullptr && other.unplaced == 0 && other.job.group == active[one]->job.group;
     });

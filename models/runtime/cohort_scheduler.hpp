@@ -49,6 +49,9 @@ class CohortScheduler {
   void set_paused(unsigned group, bool paused, Time now);
   /// The share of DRAM's time that transfers take.
   void set_transfer_load(double share, Time now);
+  void limit_clock(Frequency ceiling, Time now);
+  /// The share of a launch's blocks that is done, partial ones included.
+  double progress_of(WorkRef work, Time now);
 
   bool queues(unsigned group, TenantId tenant) const;
   /// Whether the tenant waits for nothing but its context's turn.
@@ -87,6 +90,7 @@ class CohortScheduler {
   void notify(Notice::Kind kind, const Running& running, Time now) {
     notices_.push_back({kind, running.job.work, now});
   }
+  Time stretched(Time time) const;
   void begin(const Job& job);
   void catch_up(Time now);
   void move_to(Time now);
@@ -106,6 +110,7 @@ class CohortScheduler {
   std::optional<Job> lone_;     // A launch that nothing has disturbed since `now_` has no cohorts yet.
   bool lone_has_triggered_ = false;
   double transfer_load_ = 0;
+  Frequency ceiling_ = Frequency::never();
   std::uint64_t added_ = 0;
   std::deque<Notice> notices_;
   std::vector<std::uint16_t> room_;

@@ -31,6 +31,7 @@ double pressure_on(std::span<const double> loads, std::span<const double> weight
 
 Demand::Demand(const Outcome& outcome, const MachineSpec& spec, const Allotment& allotment)
     : timing(outcome.timing),
+      energy(energy_of(outcome.counters, spec)),
       blocks(static_cast<std::uint64_t>(outcome.counters[Counter::kBlocks])),
       on_sm(std::ceil(static_cast<double>(timing.most_resident) / allotment.usable_sms())) {
   const auto each = [&](Counter counter) {

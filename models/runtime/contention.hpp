@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "models/results/energy.hpp"
 #include "models/sampling/rehearsal.hpp"
 
 namespace warpline::models {
@@ -14,8 +15,16 @@ struct Demand {
 
   /// The picoseconds for which so many blocks, placed together, keep their places.
   double wave(std::uint64_t count, bool is_last) const;
+  /// How many times as long it takes when the SMs' clock may be no higher than `ceiling`.
+  double stretch_under(Frequency ceiling) const {
+    if (ceiling >= timing.clock) return 1;
+    return 1 +
+           clock_sensitivity * (static_cast<double>(timing.clock.count()) / static_cast<double>(ceiling.count()) - 1);
+  }
 
   Outcome::Timing timing;
+  Energy energy;
+  double clock_sensitivity = 1;  ///< The share of its time that grows with the SMs' cycle.
   std::uint64_t blocks;
   double on_sm;  ///< The most blocks that an SM held.
   /// The picoseconds for which a block keeps each unit busy: DRAM, L2 and its links, and those of an SM.

@@ -36,10 +36,11 @@ Time FrontEnd::advance(Time end) {
 Time FrontEnd::next_time() const {
   if (run_.arrivals.done()) return Time::never();
   return std::min({reports_.next_time(), run_.events.next_time(), run_.arrivals.next_time(), distributor_.next_switch(),
-                   distributor_.next_placement(), distributor_.next_notice()});
+                   distributor_.next_placement(), distributor_.next_notice(), run_.energy.next_time()});
 }
 
 void FrontEnd::step(Time now) {
+  if (run_.energy.next_time() == now) return launches_.govern(now);
   now_ = now;
   if (reports_.next_time() == now) {
     launches_.block_progressed(reports_.front().what, now);
@@ -94,7 +95,10 @@ void FrontEnd::repetition_ended(TenantId id, Time now) {
   const Pace& pace = tenant.plan().pace;
   if (!pace.repeat && served.latency() + pace.pause + pace.period == Time())
     throw tenant.error("its repetitions take no time, so it cannot repeat forever; give it a 'pause'");
-  const Repetition repetition = run_.arrivals.finish(id, served, run_.busy.until(now));
+  run_.energy.repetition_ended(id);
+  const Repetition repetition = run_.arrivals.finish(id, served, run_.busy.until(now), run_.energy.steady_for(now));
+  for (TenantId each = 0; each < run_.tenants.size() && run_.arrivals.skipped() > skipped; ++each)
+    run_.energy.repeat_last(each, run_.arrivals.last_copied(each));
   run_.ranges[id].repetition_ended(now - repetition.latency());
   run_.events.set_limit(kLongestRun - run_.arrivals.skipped());
   run_.observer.repetition_ended(id, repetition, run_.arrivals.skipped() - skipped, now);
@@ -182,6 +186,7 @@ void FrontEnd::report(RunResult& result) && {
   const BusyTime skipped = run_.arrivals.skipped_busy();
   result.sources.reused += skipped.gpu;
   result.busy = {simulated.gpu + skipped.gpu, simulated.host + skipped.host};
+  run_.energy.report(result, now_);
 }
 
 }  // namespace warpline::models

@@ -28,6 +28,9 @@ class Hardware {
   virtual void begin_launch(const LaunchContext& launch, unsigned device) = 0;
   /// Gives a launch that has ended its counters and its link load, and resets them for the slot's next use.
   virtual void end_launch(LaunchSlot slot, KernelResult& result) = 0;
+  /// The counters of a launch that is still running.
+  virtual Counters peek(LaunchSlot slot) = 0;
+  virtual void limit_clock(unsigned device, Frequency ceiling) = 0;
 
   virtual void clear_caches() = 0;
   /// Leaves in L2 and in the page table what a device's copy over these equally long ranges would.

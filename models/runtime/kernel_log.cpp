@@ -44,13 +44,14 @@ void KernelLog::add(KernelResult kernel, Time simulated) {
   kernels_.push_back(std::move(kernel));
 }
 
-bool KernelLog::add_again(std::uint32_t tenant, std::uint64_t launch, Time duration, Cycles cycles,
+bool KernelLog::add_again(std::uint32_t tenant, std::uint64_t launch, Time duration, Cycles cycles, double joules,
                           const Counters& counters) {
   if (launch >= shared_[tenant].size() || shared_[tenant][launch] == 0) return false;
   KernelResult& entry = kernels_[shared_[tenant][launch] - 1];
   ++entry.launches;
   entry.duration += duration;
   entry.cycles += cycles;
+  entry.joules += joules;
   counters_[tenant] += counters;
   sources_.reused += duration;
   return true;
@@ -66,6 +67,7 @@ void KernelLog::report(RunResult& result) && {
   for (KernelResult& kernel : kernels_) {
     kernel.duration = kernel.duration / static_cast<std::int64_t>(kernel.launches);
     kernel.cycles = kernel.cycles / static_cast<std::int64_t>(kernel.launches);
+    kernel.joules /= static_cast<double>(kernel.launches);
   }
   std::ranges::sort(kernels_, {}, [](const KernelResult& kernel) {
     return std::tie(kernel.tenant, kernel.repetition, kernel.launch);

@@ -43,6 +43,9 @@ class LaunchKind {
   /// A guess at the time of all that are planned, in nanoseconds.
   double planned_time() const { return to_nanoseconds(expected_) * static_cast<double>(planned_); }
   void learn(Rehearsed& rehearsed, Outcome outcome) const;
+  /// The rehearsal that would show how it follows the SMs' clock. None if that is known, or plain without one.
+  std::optional<Rehearsal> rehearsal_at_lower_clock() const;
+  void learn_at_lower_clock(const Outcome& outcome);
 
   /// Expects so many more launches to find this warmth.
   Variant& plan(const Warmth& warmth, std::uint64_t launches);
@@ -70,6 +73,7 @@ class LaunchKind {
   Time expected_;
   Variants variants_;
   std::deque<Rehearsed> rehearsed_;
+  std::optional<double> clock_sensitivity_;
   std::uint64_t planned_ = 0;
   std::uint64_t met_ = 0;
   double debt_ = 0;  // The sum of the distances of all launches from their stand-ins, in expected times.

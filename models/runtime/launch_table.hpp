@@ -9,6 +9,7 @@
 
 namespace warpline::models {
 
+struct Demand;
 struct Outcome;
 
 /// The launches that have started and not ended, each in the slot by which its packets and counters name it. A run
@@ -31,8 +32,9 @@ class LaunchTable {
     Time last_exit;
     std::uint64_t sequence = 0;        ///< Zero until its blocks go to a scheduler.
     bool waits_to_end = false;         ///< For the launch that it overlapped.
-    const Outcome* outcome = nullptr;  ///< In a sampled run.
-    bool is_first_use = false;         ///< Of that outcome.
+    const Outcome* outcome = nullptr;  ///< In a sampled run, as is the next.
+    const Demand* demand = nullptr;
+    bool is_first_use = false;  ///< Of that outcome.
   };
 
   explicit LaunchTable(const RunState& run) : grows_(run.detached), on_device_(run.workload.devices()) {

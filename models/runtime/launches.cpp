@@ -62,6 +62,7 @@ void Launches::take_slot(WorkRef work, Time now) {
   const std::uint64_t blocks = kernel_of(work).totals.blocks;
   const Slot slot = table_.add({true, work, device, now, now + run_.arrivals.skipped(), blocks, blocks});
   run_.ledger_of(work).add_work(1, now);
+  run_.energy.wake(now);
   run_.observer.launch_started({work.tenant, work.id}, kernel_of(work).kernel, now);
   if (run_.cold && !run_.detached) run_.defer(&Hardware::clear_caches);
   schedule(&Launches::dispatch, slot, now + run_.spec.launch.start_latency);
@@ -108,6 +109,7 @@ void Launches::reuse(Slot slot, Time now) {
   LaunchKind::Rehearsed& rehearsed = outcomes_->take(work);
   const Outcome& outcome = rehearsed.outcome;
   launch.outcome = &outcome;
+  launch.demand = &rehearsed.demand.value();
   launch.is_first_use = !std::exchange(rehearsed.is_used, true);
   if (LaunchProfile* profile = launch.is_first_use ? run_.observer.profile_for({work.tenant, work.id}) : nullptr) {
     std::ranges::copy(outcome.instructions, profile->table_of(0));
@@ -193,9 +195,14 @@ void Launches::collect(Slot slot, Time now) {
   const Time duration = now - launch.start;
   const Cycles cycles = clock_.cycle_at(duration);
   const Outcome* outcome = launch.outcome;
-  if (outcome != nullptr && !launch.is_first_use &&
-      log_.add_again(work.tenant, run_.order_of(work).launch, duration, cycles, outcome->counters))
-    return;
+  double joules = 0;
+  if (outcome != nullptr) {
+    run_.energy.charge_launch(slot, run_.account_of(work), launch.demand->energy);
+    joules = run_.energy.close_launch(slot);
+    if (!launch.is_first_use &&
+        log_.add_again(work.tenant, run_.order_of(work).launch, duration, cycles, joules, outcome->counters))
+      return;
+  }
   KernelResult result{.tenant = work.tenant,
                       .repetition = run_.arrivals.finished(work.tenant),
                       .launch = run_.order_of(work).launch,
@@ -214,7 +221,8 @@ void Launches::collect(Slot slot, Time now) {
                       .approximations = kernel.kernel->approximations,
                       .substitutions = {kernel.program->substitutions.begin(), kernel.program->substitutions.end()},
                       .extrapolated = outcome != nullptr && (!launch.is_first_use || outcome->timing.skipped > Time()),
-                      .profiled = traces::given_duration(run_.command_of(work)).has_value()};
+                      .profiled = traces::given_duration(run_.command_of(work)).has_value(),
+                      .joules = joules};
   if (outcome != nullptr) {
     result.counters = outcome->counters;
     result.link_load = outcome->timing.link_load;
@@ -226,6 +234,8 @@ void Launches::collect(Slot slot, Time now) {
   if (run_.detached) return log_.add(std::move(result), simulated);
   run_.defer([this, slot, work, simulated, ended = std::move(result)](Hardware& hardware) mutable {
     hardware.end_launch(static_cast<LaunchSlot>(slot), ended);
+    run_.energy.charge_launch(slot, run_.account_of(work), energy_of(ended.counters, run_.spec));
+    ended.joules = run_.energy.close_launch(slot);
     check_conservation(ended, kernel_of(work).totals, run_.spec);
     log_.add(std::move(ended), simulated);
   });
@@ -255,6 +265,33 @@ void Launches::context_switched(WorkDistributor::ContextSwitch change, Time now)
     distributor_.broadcast(change.device, context, now);
   }
   for (const WorkRef work : std::exchange(waiting_for_gpu_, {})) take_slot(work, now);
+}
+
+void Launches::govern(Time now) {
+  const Time since = run_.energy.end_interval();
+  if (!run_.detached) {
+    std::vector<std::pair<Slot, WorkRef>> running;
+    for (const Slot slot : table_.in_use()) running.emplace_back(slot, table_[slot].work);
+    return run_.defer([this, running, since, now](Hardware& hardware) {
+      for (const auto& [slot, work] : running) {
+        run_.energy.charge_launch(slot, run_.account_of(work),
+                                  energy_of(hardware.peek(static_cast<LaunchSlot>(slot)), run_.spec));
+      }
+      run_.energy.govern(since, now);
+      for (unsigned device = 0; device < run_.workload.devices() && run_.energy.has_throttled(); ++device)
+        hardware.limit_clock(device, run_.energy.ceiling(device));
+    });
+  }
+  for (const Slot slot : table_.in_use()) {
+    const LaunchTable::Entry& launch = table_[slot];
+    if (launch.demand == nullptr) continue;
+    const double done = distributor_.progress_of(launch.work, now);
+    run_.energy.charge_launch(slot, run_.account_of(launch.work), launch.demand->energy * done);
+  }
+  run_.energy.govern(since, now);
+  if (!run_.energy.has_throttled()) return;
+  outcomes_->learn_clock_sensitivities();
+  distributor_.limit_clocks(now);
 }
 
 std::vector<LaunchTable::Slot> Launches::oversized() const {

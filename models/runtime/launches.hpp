@@ -29,6 +29,8 @@ class Launches {
   void block_progressed(const BlockProgress& block, Time now);
   void cohorts_progressed(const CohortScheduler::Notice& notice);
   void context_switched(WorkDistributor::ContextSwitch change, Time now);
+  /// The governors' interval has ended. They hear what the running launches have done in it, and set the clocks.
+  void govern(Time now);
 
   const LaunchTable& table() const { return table_; }
   KernelLog& log() { return log_; }

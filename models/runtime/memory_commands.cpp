@@ -14,6 +14,16 @@ bool stays_on_device(const traces::Command& command) {
   return copy == nullptr || copy->direction == Direction::kDeviceToDevice;
 }
 
+Energy energy_of_command(const traces::Command& command, const MachineSpec& spec) {
+  if (const auto* fill = std::get_if<traces::Memset>(&command.what)) return energy_of_moving({}, fill->size, spec);
+  const auto* copy = std::get_if<traces::Copy>(&command.what);
+  if (copy == nullptr) return {};
+  const auto size_if = [copy](Direction with_host) {
+    return copy->direction == with_host || copy->direction == Direction::kDeviceToDevice ? copy->size : Bytes();
+  };
+  return energy_of_moving(size_if(Direction::kDeviceToHost), size_if(Direction::kHostToDevice), spec);
+}
+
 }  // namespace
 
 std::vector<TouchedRange> ranges_touched(const RunState& run, WorkRef work) {
@@ -65,9 +75,11 @@ void MemoryCommands::start(WorkRef work, Time now) {
     if (holds_turn) distributor_.count_kernels(work, change, time);
   };
   count(1, now);
+  run_.energy.wake(now);
   run_.observer.transfer_booked({work.tenant, work.id}, transfer);
   run_.events.schedule(work, transfer.end, [this, work, count](Time time) {
     count(-1, time);
+    run_.energy.charge(run_.account_of(work), energy_of_command(run_.command_of(work), run_.spec));
     end(work, time);
   });
 }

@@ -213,6 +213,20 @@ LaunchKind::Rehearsed& Outcomes::take(WorkRef work) {
   return *variant->like;
 }
 
+void Outcomes::learn_clock_sensitivities() {
+  std::vector<LaunchKind*> kinds;
+  std::vector<Rehearsal> rehearsals;
+  for (LaunchKind& kind : kinds_) {
+    if (const std::optional<Rehearsal> rehearsal = kind.rehearsal_at_lower_clock()) {
+      kinds.push_back(&kind);
+      rehearsals.push_back(*rehearsal);
+    }
+  }
+  if (kinds.empty()) return;
+  const std::vector<Outcome> outcomes = stage_.rehearse(rehearsals);
+  for (std::size_t i = 0; i < kinds.size(); ++i) kinds[i]->learn_at_lower_clock(outcomes[i]);
+}
+
 void Outcomes::report_links(FabricResult& fabric) const {
   if (over_links_.empty()) return;
   fabric.remote_bytes += remote_bytes_;

@@ -7,6 +7,7 @@
 
 #include "models/results/observer.hpp"
 #include "models/runtime/arrivals.hpp"
+#include "models/runtime/energy_meter.hpp"
 #include "models/runtime/event_queue.hpp"
 #include "models/runtime/hardware.hpp"
 #include "models/runtime/job_log.hpp"
@@ -32,6 +33,7 @@ struct RunState {
     return workload.tenants[work.tenant].share_on(tenants[work.tenant].device_of(work.id));
   }
   unsigned device_of(WorkRef work) const { return workload.instances[share_of(work).instance].device; }
+  EnergyMeter::Account account_of(WorkRef work) const { return {work.tenant, device_of(work)}; }
   AddressMap memory_of(WorkRef work) const {
     return topology.address_map(workload.instances[share_of(work).instance].slices);
   }
@@ -49,6 +51,7 @@ struct RunState {
   Observer silent;
   Observer& observer;
   BusyMeter busy;  ///< Of all tenants together.
+  EnergyMeter energy{spec, workload, observer};
   std::deque<Tenant> tenants;
   JobLog jobs;
   std::vector<RangeLog> ranges;  ///< For each tenant.

@@ -80,6 +80,13 @@ void WorkDistributor::predecessor_ended(WorkRef work, Time now) {
   change_cohorts(run_.share_of(work).instance, [&](CohortScheduler& cohorts) { cohorts.predecessor_ended(work, now); });
 }
 
+void WorkDistributor::limit_clocks(Time now) {
+  for (unsigned instance = 0; instance < cohorts_.size(); ++instance) {
+    const Frequency ceiling = run_.energy.ceiling(run_.workload.instances[instance].device);
+    change_cohorts(instance, [&](CohortScheduler& cohorts) { cohorts.limit_clock(ceiling, now); });
+  }
+}
+
 std::optional<CohortScheduler::Notice> WorkDistributor::step_cohorts() {
   std::optional<CohortScheduler::Notice> notice;
   change_cohorts(static_cast<unsigned>(std::ranges::find(notice_times_, next_notice_) - notice_times_.begin()),

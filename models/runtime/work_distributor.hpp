@@ -35,6 +35,9 @@ class WorkDistributor {
   /// Fills in where the job runs, and how urgent it is.
   void add_cohorts(CohortScheduler::Job job, Time now);
   void predecessor_ended(WorkRef work, Time now);
+  double progress_of(WorkRef work, Time now) { return cohorts_[run_.share_of(work).instance].progress_of(work, now); }
+  /// Takes each device's ceiling from its governor.
+  void limit_clocks(Time now);
   Time next_notice() const { return next_notice_; }
   std::optional<CohortScheduler::Notice> step_cohorts();
 

@@ -106,7 +106,8 @@ struct Rehearsal {
   const Allotment* allotment = nullptr;
   const Setup* setup = nullptr;
   const Warmth* warmth = nullptr;
-  Time expected;  ///< A rough guess, by which long ones are begun first.
+  Time expected;                           ///< A rough guess, by which long ones are begun first.
+  Frequency ceiling = Frequency::never();  ///< Of the SMs' clock.
 };
 
 /// How a launch ran by itself. Times count from when its first block could be placed.
@@ -120,6 +121,7 @@ struct Outcome {
     Time spread;          ///< Among the last forecasts.
     std::uint64_t most_resident = 0;  ///< Blocks at once.
     double link_load = 0;
+    Frequency clock;  ///< The mean of the SMs', which tensor work lowers.
   };
 
   Timing timing;

@@ -15,10 +15,10 @@ namespace {
 constexpr unsigned kQueuesWithoutConflicts = 128;
 
 constexpr auto kKeysInsideGpu = std::to_array<std::string_view>(
-    {"sm.",           "gpc.",        "l1.",           "l2.",          "shared.",     "load_store.", "tlb.",
-     "tma.",          "crossbar.",   "dram.",         "modules.",     "interposer.", "pages.",      "remote_cache.",
-     "policies.",     "system.span", "ideal.l1",      "ideal.l2",     "ideal.dram",  "ideal.tlb",   "ideal.crossbar",
-     "launch.start_", "launch.end_", "launch.block_", "launch.warp_", "launch.code_"});
+    {"sm.",           "gpc.",        "l1.",           "l2.",          "shared.",      "load_store.", "tlb.",
+     "tma.",          "crossbar.",   "dram.",         "modules.",     "interposer.",  "pages.",      "remote_cache.",
+     "policies.",     "system.span", "ideal.l1",      "ideal.l2",     "ideal.dram",   "ideal.tlb",   "ideal.crossbar",
+     "launch.start_", "launch.end_", "launch.block_", "launch.warp_", "launch.code_", "power."});
 /// These say which GPU it is, and are checked against the profile.
 constexpr auto kKeysOfIdentity = std::to_array<std::string_view>({"sm.count", "gpc.sizes", "dram.size"});
 

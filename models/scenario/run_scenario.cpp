@@ -1,6 +1,8 @@
 #include "models/scenario/run_scenario.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <deque>
 
 #include "models/scenario/profile_fit.hpp"
 #include "models/simulation.hpp"
@@ -22,31 +24,73 @@ Placement placement_of(const Scenario& scenario, const TraceSource& traces, cons
   return place_tenants(scenario, traces, options.warn);
 }
 
-// Null when the run was interrupted.
-const RunResult* baseline_of(const Scenario& scenario, const TenantSpec& tenant, const TenantPlan& plan,
-                             unsigned replicas, const TraceSource& traces, const ScenarioOptions& options,
-                             Baselines& known) {
-  const unsigned queues = tenant.queues != 0 ? tenant.queues : scenario.machine.spec.contexts.work_queues;
-  const std::uint64_t repeat = std::min(plan.pace.repeat.value_or(kBaselineRepetitions), kBaselineRepetitions);
-  const Baselines::key_type key{plan.trace, plan.launch, queues, repeat};
-  if (const auto found = known.find(key); found != known.end()) return &found->second;
+/// Runs the tenants of a scenario alone.
+struct LoneRuns {
+  const Scenario& scenario;
+  const Workload& workload;
+  const TraceSource& traces;
+  const ScenarioOptions& options;
 
-  Scenario alone = lone_scenario(scenario.machine, tenant.trace);
-  alone.reuse = scenario.reuse;
-  alone.machine.spec.interconnect.widen = replicas * plan.devices() * scenario.machine.spec.span;
-  alone.tenants = {{.name = tenant.name,
-                    .trace = tenant.trace,
-                    .steps = tenant.steps,
-                    .pace = {.repeat = repeat},
-                    .launch = tenant.launch,
-                    .queues = queues}};
-  RunOptions quiet = options.run;
-  quiet.warn = {};
-  quiet.observer = nullptr;
-  if (options.next_run) options.next_run(plan.name);
-  RunResult result = run_workload(scenario.machine, place_tenants(alone, traces).workload, quiet);
-  return result.partial ? nullptr : &known.emplace(key, std::move(result)).first->second;
-}
+  unsigned queues_of(TenantId id) const {
+    const unsigned own = scenario.tenants[id].queues;
+    return own != 0 ? own : scenario.machine.spec.contexts.work_queues;
+  }
+
+  RunResult run(TenantId id, const Pace& pace) const {
+    const TenantSpec& tenant = scenario.tenants[id];
+    const TenantPlan& plan = workload.tenants[id];
+    Scenario alone = lone_scenario(scenario.machine, tenant.trace);
+    alone.reuse = scenario.reuse;
+    alone.seed = scenario.seed;
+    alone.machine.spec.interconnect.widen = workload.replicas * plan.devices() * scenario.machine.spec.span;
+    alone.tenants = {{.name = tenant.name,
+                      .trace = tenant.trace,
+                      .steps = tenant.steps,
+                      .pace = pace,
+                      .launch = tenant.launch,
+                      .queues = queues_of(id)}};
+    alone.tenants.front().jitter = false;
+    RunOptions quiet = options.run;
+    quiet.warn = {};
+    quiet.observer = nullptr;
+    if (options.next_run) options.next_run(plan.name);
+    return run_workload(scenario.machine, place_tenants(alone, traces).workload, quiet);
+  }
+
+  /// Null when the run was interrupted.
+  const RunResult* baseline(TenantId id, Baselines& known) const {
+    const TenantPlan& plan = workload.tenants[id];
+    const std::uint64_t repeat = std::min(plan.pace.repeat.value_or(kBaselineRepetitions), kBaselineRepetitions);
+    const Baselines::key_type key{plan.trace, plan.launch, queues_of(id), repeat};
+    if (const auto found = known.find(key); found != known.end()) return &found->second;
+    RunResult result = run(id, {.repeat = repeat});
+    return result.partial ? nullptr : &known.emplace(key, std::move(result)).first->second;
+  }
+
+  /// Two repetitions may end before the power limit bites. So the warm one takes the mean time of `count` of them.
+  RunResult sustained(TenantId id, std::uint64_t count, RunResult baseline) const {
+    Pace pace = workload.tenants[id].pace;
+    pace.repeat = count;
+    const RunResult whole = run(id, pace);
+    if (whole.partial) return baseline;
+    const RepetitionTotals& totals = whole.tenants.front().totals;
+    const Repetition& cold = baseline.tenants.front().repetitions.front();
+    const auto mean_of_rest = [&](double sum, Time first) {
+      return Time(std::llround((sum - static_cast<double>(first.count())) / static_cast<double>(count - 1)));
+    };
+    Repetition& warm = baseline.tenants.front().repetitions.back();
+    warm.busy.gpu = mean_of_rest(totals.gpu, cold.busy.gpu);
+    const Time running =
+        mean_of_rest(totals.spent[static_cast<std::size_t>(Activity::kRunning)], cold.spent[Activity::kRunning]);
+    const Time longer = running - warm.spent[Activity::kRunning];
+    const Time host =
+        mean_of_rest(totals.spent[static_cast<std::size_t>(Activity::kHost)], cold.spent[Activity::kHost]);
+    warm.end += longer + host - warm.spent[Activity::kHost];
+    warm.spent[Activity::kRunning] = running;
+    warm.spent[Activity::kHost] = host;
+    return baseline;
+  }
+};
 
 }  // namespace
 
@@ -58,17 +102,24 @@ ScenarioResult run_scenario(const Scenario& scenario, const TraceSource& traces,
   const Placement placement = placement_of(scenario, traces, options.run);
   // What does not fit is refused before any baseline has taken its time.
   if (scenario.baseline) check_workload(scenario.machine, placement.workload, options.run);
-  const std::vector<TenantPlan>& plans = placement.workload.tenants;
+  const std::size_t tenants = placement.workload.tenants.size();
+  const LoneRuns alone{scenario, placement.workload, traces, options};
   Baselines own;
   std::vector<const RunResult*> baselines;
-  for (TenantId id = 0; scenario.baseline && id < plans.size(); ++id) {
-    baselines.push_back(baseline_of(scenario, scenario.tenants[id], plans[id], placement.workload.replicas, traces,
-                                    options, options.baselines != nullptr ? *options.baselines : own));
+  for (TenantId id = 0; scenario.baseline && id < tenants; ++id) {
+    baselines.push_back(alone.baseline(id, options.baselines != nullptr ? *options.baselines : own));
     if (baselines.back() == nullptr)
-      return summarise_scenario(placement, {.partial = true, .tenants = std::vector<TenantRun>(plans.size())}, {});
+      return summarise_scenario(placement, {.partial = true, .tenants = std::vector<TenantRun>(tenants)}, {});
   }
   if (options.next_run) options.next_run("");
-  return summarise_scenario(placement, run_workload(scenario.machine, placement.workload, options.run), baselines);
+  RunResult run = run_workload(scenario.machine, placement.workload, options.run);
+
+  std::deque<RunResult> sustained;
+  for (TenantId id = 0; id < baselines.size() && !run.partial && run.was_throttled(scenario.machine.spec); ++id) {
+    if (const std::uint64_t count = run.tenants[id].totals.count; count > kBaselineRepetitions)
+      baselines[id] = &sustained.emplace_back(alone.sustained(id, count, *baselines[id]));
+  }
+  return summarise_scenario(placement, std::move(run), baselines);
 }
 
 RunResult simulate(const Machine& machine, const traces::TraceReader& trace, const RunOptions& options) {

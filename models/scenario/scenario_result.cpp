@@ -53,7 +53,8 @@ TenantResult tenant_result(const Placement& placement, TenantId id, const RunRes
                       .mig_profile = placement.mig_profiles.empty() ? "" : placement.mig_profiles[plan.instance],
                       .repetitions = totals.count,
                       .reused = totals.reused,
-                      .finish = plan.pace.repeat == totals.count ? totals.last_end : run.time};
+                      .finish = plan.pace.repeat == totals.count ? totals.last_end : run.time,
+                      .joules = run.tenants[id].joules};
   const Time span = (totals.count == 0 ? run.time : totals.last_end) - plan.pace.start;
   const double done = totals.count == 0 ? run.tenants[id].unfinished_share : static_cast<double>(totals.count);
   if (span > Time()) tenant.throughput = done / seconds_of(span);

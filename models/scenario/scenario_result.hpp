@@ -59,6 +59,7 @@ struct TenantResult {
   /// With the whole GPU to itself and the same arrivals. Empty also without a baseline.
   std::optional<TenantFigures> alone;
   std::vector<KernelResult> kernels_alone;  ///< Of its last repetition there.
+  std::optional<double> joules;
 
   /// Its mean latency over that alone.
   std::optional<double> slowdown() const;

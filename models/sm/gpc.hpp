@@ -25,6 +25,10 @@ class Gpc final : public Partition, public Receiver<Dispatch> {
   void warm_tlb(LineNumber line);
   void warm_code(std::span<const LineNumber> lines);
   Cycles cycle_at(Time now) const { return shared_.clock.cycle_at(now); }
+  void limit_clock(Frequency ceiling, Time now) {
+    shared_.governor.set_ceiling(ceiling, shared_.clock, cycle_at(now));
+    wake_at(now);
+  }
   LaunchCounters& counters() { return shared_.counters; }
 
  private:

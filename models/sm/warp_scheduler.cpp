@@ -65,6 +65,7 @@ bool WarpScheduler::enter_next_run(Warp& warp) {
   warp.op = first;
   warp.run_end = first + run.count;
   warp.mask = run.mask;
+  (*warp.counters)[Counter::kWarpInstructions] += run.count;
   (*warp.counters)[Counter::kThreadInstructions] += std::int64_t{run.count} * std::popcount(run.mask);
   return jumped;
 }
@@ -96,7 +97,6 @@ void WarpScheduler::exit_when_drained(Warp& warp) {
   block.busy_until = greatest(block.busy_until, cores_[warp.sub_core].pipes_free());
   warp.exited = true;
   blocks_.trigger_dependent(warp);
-  block.counters[Counter::kWarpInstructions] += static_cast<std::int64_t>(warp.executed);
   block.counters[Counter::kWarpCycles] += (sm_.now + Cycles(1) - warp.started).count();
   --block.live_warps == 0 ? exit(block) : barriers_.warp_exited(warp);
 }

@@ -58,12 +58,14 @@ constexpr auto kBandwidthUnits = std::to_array<Unit>({{"B/s", 1},
                                                       {"MiB/s", kMebi, true},
                                                       {"GiB/s", kGibi, true},
                                                       {"TiB/s", kTebi, true}});
+constexpr auto kPowerUnits = std::to_array<Unit>({{"W", 1}, {"watts", 1, true}, {"kW", kKilo, true}});
 
 constexpr Dimension kTimeDimension{kTimeUnits, true};
 constexpr Dimension kCycleDimension{kCycleUnits, false};
 constexpr Dimension kSizeDimension{kSizeUnits, false};
 constexpr Dimension kFrequencyDimension{kFrequencyUnits, true};
 constexpr Dimension kBandwidthDimension{kBandwidthUnits, true};
+constexpr Dimension kPowerDimension{kPowerUnits, true};
 
 struct Figure {
   double number = 0;
@@ -164,6 +166,7 @@ void parse_value(std::string_view text, Frequency& value) {
 void parse_value(std::string_view text, Bandwidth& value) {
   value = Bandwidth(parse_quantity(text, kBandwidthDimension));
 }
+void parse_value(std::string_view text, Power& value) { value = Power(parse_quantity(text, kPowerDimension)); }
 void parse_value(std::string_view text, double& value) { value = parse_plain_number(text); }
 
 void parse_value(std::string_view text, Bytes& value) {
@@ -198,6 +201,7 @@ std::string to_text(Cycles value) {
 std::string to_text(Bytes value) { return quantity_text(value.count(), kSizeDimension); }
 std::string to_text(Frequency value) { return quantity_text(value.count(), kFrequencyDimension); }
 std::string to_text(Bandwidth value) { return quantity_text(value.count(), kBandwidthDimension); }
+std::string to_text(Power value) { return quantity_text(value.count(), kPowerDimension); }
 std::string to_text(unsigned value) { return std::to_string(value); }
 std::string to_text(double value) { return fmt::format("{}", value); }
 std::string to_text(bool value) { return value ? "true" : "false"; }

@@ -132,6 +132,7 @@ struct Describer {
   void operator()(const Bytes* field) const { figure(*field, "size", field->count(), "B"); }
   void operator()(const Frequency* field) const { figure(*field, "frequency", field->count(), "Hz"); }
   void operator()(const Bandwidth* field) const { figure(*field, "bandwidth", field->count(), "B/s"); }
+  void operator()(const Power* field) const { figure(*field, "power", field->count(), "W"); }
   void operator()(const unsigned* field) const { figure(*field, "count", std::int64_t{*field}, ""); }
   void operator()(const double* field) const { figure(*field, "number", *field, ""); }
   void operator()(const bool* field) const { figure(*field, "true or false", *field, ""); }

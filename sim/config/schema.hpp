@@ -17,7 +17,7 @@ namespace warpline::config {
 /// A key bound to the field that it sets.
 struct Binding {
   std::string name;
-  std::variant<Time*, Cycles*, Bytes*, Frequency*, Bandwidth*, unsigned*, double*, bool*, std::string*,
+  std::variant<Time*, Cycles*, Bytes*, Frequency*, Bandwidth*, Power*, unsigned*, double*, bool*, std::string*,
                std::vector<unsigned>*, std::vector<std::string>*>
       field;
   std::string meaning;

@@ -104,6 +104,15 @@ TEST_F(AdviseCommand, RecommendsTheLeastThatMeetsTheTargetAndSaysWhatIsLeft) {
   EXPECT_EQ(first["free"][0]["sm_percent"], 75);
 }
 
+TEST_F(AdviseCommand, RanksByEnergyOnRequest) {
+  dir_.write("s.yaml", "machine: small.yaml\ntenants:\n  - {name: serve, trace: serve.wlt}\n");
+  const auto first = nlohmann::json::parse(
+      advise("1s", {"--json", "-", "--rank", "energy", "--set", "contexts.mig_profiles=none"}).out)["layouts"][0];
+  // The whole GPU idles for the shortest time.
+  EXPECT_GT(first["shares"][0]["sm_percent"], 25);
+  EXPECT_EQ(advise("1s", {"--rank", "joules"}).exit_code, 2);
+}
+
 TEST_F(AdviseCommand, SimulatesOnlyThePrioritiesThatItsCommandsCanSet) {
   dir_.write("s.yaml",
              "machine: small.yaml\ntenants:\n"

@@ -116,6 +116,17 @@ TEST_F(SweepCommand, ComparesMachinesOnOneHostByTheirGpuTime) {
   EXPECT_EQ(best_with({"--own-hosts"}), "small.yaml");
 }
 
+TEST_F(SweepCommand, RanksByEnergy) {
+  dir_.write("hungry.yaml", "extends: small.yaml\ndram.latency: 200 ns\npower: {idle: 290 W}\n");
+  const auto best_by = [&](const std::string& metric) {
+    EXPECT_EQ(sweep({"small.yaml", "b.wlt", "--vary", "machine=small.yaml,hungry.yaml", "--rank", metric}).exit_code,
+              0);
+    return points()[0]["values"]["machine"];
+  };
+  EXPECT_EQ(best_by("gpu-time"), "hungry.yaml");
+  EXPECT_EQ(best_by("energy"), "small.yaml");
+}
+
 TEST_F(SweepCommand, RanksTailsByTheTenantsThatHaveATarget) {
   // The batch's own latency is the highest, and is shorter when it goes first.
   write_vector_adds(dir_ / "long.wlt", {{.blocks = 768}});

@@ -29,7 +29,7 @@ struct ReadTimeline {
       if (event["ph"] == "M") {
         if (event["args"].contains("name")) names[event.value("tid", event["pid"])] = event["args"]["name"];
       } else if (event["ph"] == "C") {
-        counters[event["name"]].emplace_back(start, event["args"]["GB/s"]);
+        counters[event["name"]].emplace_back(start, event["args"].front());
       } else {
         tracks[event.contains("tid") ? names.at(event["pid"]) + "/" + names.at(event["tid"]) : "marks"].push_back(
             {event["name"], start, start + std::llround(event.value("dur", 0.0) * 1000),
@@ -98,6 +98,8 @@ TEST_F(TimelineFile, AgreesWithTheResultAndKeepsNamesAsText) {
   const double dram = json["counters"]["dram"]["read_bytes"];
   EXPECT_GT(dram, 0);
   EXPECT_NEAR(timeline.bytes_under("DRAM read"), dram, dram / 50);
+  EXPECT_NEAR(timeline.counters.at("GPU 0 power").at(0).second, json["average_power_w"], 2);
+  EXPECT_EQ(timeline.counters.at("GPU 0 clock ceiling").at(0).second, 1980);
 }
 
 TEST_F(TimelineFile, ShowsOneTenantOnTheSmsInEachTimeSlice) {

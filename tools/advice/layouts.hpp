@@ -36,6 +36,7 @@ struct Space {
   unsigned step = 10;  ///< Between MPS percentages.
   bool exhaustive = false;
   unsigned max_layouts = 1000;
+  bool ranks_by_energy = false;
 };
 
 inline bool has_target(const models::TenantSpec& tenant) { return tenant.latency_target > Time(); }

@@ -97,7 +97,8 @@ std::string layout_table(std::span<const Trial> trials, const models::Scenario& 
     columns.push_back(
         {has_target(tenant) ? latency_heading(tenant, trials.front().result->tenants[id]) : "Per second"});
   }
-  columns.insert(columns.end(), {{"Throughput"}, {"GPU time"}, {"Whole time"}, {"Left free", Table::kLeft}});
+  columns.insert(columns.end(),
+                 {{"Throughput"}, {"GPU time"}, {"Whole time"}, {"Energy"}, {"Left free", Table::kLeft}});
   Table table(std::move(columns));
   std::size_t place = 0;
   for (const Trial& trial : trials) {
@@ -116,6 +117,7 @@ std::string layout_table(std::span<const Trial> trials, const models::Scenario& 
     const models::RunResult& run = trial.result->run;
     row.push_back(format_time(run.busy.gpu));
     row.push_back(format_time(run.time) + (run.busy.is_host_bound() ? "*" : ""));
+    row.push_back(run.power ? format_energy(run.power->energy.total()) : "-");
     row.push_back(free_text(trial.layout));
     table.add_row(std::move(row));
   }

@@ -46,6 +46,7 @@ class Search {
         traces_(traces),
         options_(std::move(options)),
         prunes_(!space.exhaustive),
+        ranks_by_energy_(space.ranks_by_energy),
         monitor_(monitor) {
     options_.progress = [this](const models::Progress&) { return go_on(); };
     if (options_.warn) {
@@ -204,6 +205,8 @@ class Search {
 
   std::tuple<Verdict, std::array<double, 4>> standing_of(const Trial& trial) const {
     if (trial.verdict != Verdict::kMeets) return {trial.verdict, {trial.result ? worst_ratio(*trial.result) : 0}};
+    if (const auto& power = trial.result->run.power; ranks_by_energy_ && power)
+      return {trial.verdict, {power->energy.total()}};
     double taken = 0;  // By the tenants with targets.
     double rates = 1;  // Of the others.
     for (std::size_t id = 0; id < scenario_.tenants.size(); ++id) {
@@ -269,6 +272,7 @@ class Search {
   const models::TraceSource& traces_;
   models::RunOptions options_;
   bool prunes_;
+  bool ranks_by_energy_;
   models::Baselines baselines_;
 
   std::mutex mutex_;  // Guards the rest.

@@ -23,7 +23,8 @@ struct Trial {
 
 struct Advice {
   /// Those that meet the targets, then those that miss them by rising distance, then the rest. The first are in the
-  /// order of the least that they take, or if some tenant has no target, of falling throughput.
+  /// order of the least that they take, or if some tenant has no target, of falling throughput; or on request, of
+  /// rising energy.
   std::vector<Trial> trials;
   std::vector<std::string> hopeless;  ///< For each tenant that misses its target even alone on the whole GPU.
 

@@ -44,6 +44,8 @@ Advice advise(const AdviseRequest& request, const Monitor& monitor) {
   if (request.step == 0 || advice::kUnlimited % request.step != 0)
     throw InputError({.option = "--step"}, "give a percentage that divides 100, such as 5, 10 or 25");
   if (request.jobs == 0U) throw InputError({.option = "--jobs"}, "allow at least one run at a time");
+  if (request.rank != "share" && request.rank != "energy")
+    throw InputError({.option = "--rank"}, fmt::format("'{}' is neither share nor energy", request.rank));
   Session session("warpline.advise", request.outputs, monitor);
   const models::Scenario scenario = scenario_to_advise(scenario_file(request.scenario), request.set);
   session.open_outputs(inputs_of(scenario));
@@ -52,9 +54,9 @@ Advice advise(const AdviseRequest& request, const Monitor& monitor) {
   options.threads = options.threads.value_or(std::max(1U, usable_cores() / jobs));
   Replay replay(options, session.monitor());
   replay.open_traces(scenario);
-  const auto found = std::make_shared<const advice::Advice>(
-      advice::search_layouts(scenario, replay.source(), replay.options(),
-                             {request.step, request.exhaustive, request.max_layouts}, jobs, session.monitor()));
+  const auto found = std::make_shared<const advice::Advice>(advice::search_layouts(
+      scenario, replay.source(), replay.options(),
+      {request.step, request.exhaustive, request.max_layouts, request.rank == "energy"}, jobs, session.monitor()));
 
   Advice result;
   result.partial = found->count(advice::Verdict::kPending) > 0;

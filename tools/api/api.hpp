@@ -222,6 +222,7 @@ struct AdviseRequest {
   ReplayOptions options{};
   std::optional<unsigned> jobs{};
   Outputs outputs{};
+  std::string rank = "share";  ///< Or "energy".
 };
 
 struct Advice : Result {
@@ -246,6 +247,7 @@ struct ValidateRequest {
   bool cold = false;
   bool counts = false;
   bool ranges = false;
+  bool sample = false;
   std::optional<unsigned> jobs{};
   unsigned worst = 10;
   std::optional<std::filesystem::path> plot{};

@@ -4,6 +4,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "models/sampling/outcome_cache.hpp"
 #include "sim/host.hpp"
 #include "sim/text.hpp"
 #include "tools/api/session.hpp"
@@ -35,6 +36,7 @@ void check_validate_request(const ValidateRequest& request) {
   refuse_if(own_traces && against_nsight(request) && request.ncu.empty(),
             "--cold and --counts compare with Nsight Compute; give each trace's export with --ncu");
   refuse_if(request.counts && request.plot, "--counts predicts no times for --plot");
+  refuse_if(request.counts && request.sample, "--counts simulates nothing; drop --sample");
   refuse_if(request.jobs == 0U, "--jobs: give 1 or more");
 }
 
@@ -71,15 +73,20 @@ std::vector<std::filesystem::path> validation_inputs(const ValidateRequest& requ
 
 validation::Comparison run_validation(const ValidateRequest& request, const models::Machine& machine,
                                       const validation::Applications& applications, const Monitor& monitor) {
+  const unsigned jobs = request.jobs.value_or(usable_cores());
+  models::RunOptions options{.cold = against_nsight(request), .sample = request.sample};
+  if (request.sample) {
+    options.threads = std::max(1U, jobs / static_cast<unsigned>(std::max<std::size_t>(applications.ready.size(), 1)));
+    options.outcomes = std::make_shared<models::OutcomeCache>(cache_folder("outcomes"));
+  }
   const validation::Predictor predictor =
-      request.counts ? validation::count_launches : validation::replay_predictor(machine, against_nsight(request));
+      request.counts ? validation::count_launches : validation::replay_predictor(machine, options);
   std::atomic<bool> stop = false;
   const auto report = [&](double done) {
     if (!monitor.go_on(request.counts ? "Counting" : "Simulating", done, {})) stop = true;
   };
   validation::Comparison comparison =
-      validation::compare(applications, predictor,
-                          {needed_figure(request), request.jobs.value_or(usable_cores()), report, monitor.warn, &stop});
+      validation::compare(applications, predictor, {needed_figure(request), jobs, report, monitor.warn, &stop});
   if (!comparison.kernels.empty()) return comparison;
 
   if (comparison.partial) throw Cancelled();

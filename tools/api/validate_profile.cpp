@@ -22,11 +22,11 @@ bool names_profile(const ValidateRequest& request) {
 }
 
 Validation validate_profile(const ValidateRequest& request, const Monitor& monitor) {
-  if (request.cold || request.counts || request.ranges || !request.ncu.empty() || request.gpu || request.plot ||
-      request.outputs.report)
+  if (request.cold || request.counts || request.ranges || request.sample || !request.ncu.empty() || request.gpu ||
+      request.plot || request.outputs.report)
     throw InputError(
-        "--cold, --counts, --ranges, --ncu, --gpu, --plot and --report compare kernels, which keep a profile's times; "
-        "drop them");
+        "--cold, --counts, --ranges, --sample, --ncu, --gpu, --plot and --report compare kernels, which keep a "
+        "profile's times; drop them");
   Session session("warpline.validate", request.outputs, monitor);
   const models::Scenario scenario =
       models::lone_scenario(load_machine(request.machine, request.set), request.traces.front());

@@ -70,4 +70,8 @@ std::string format_scaled(double value, std::string_view unit) {
   return in_fitting_unit(value, 1000, {"", "k", "M", "G", "T", "P"}).append(unit);
 }
 
+std::string format_energy(double joules) {
+  return joules < 1 ? fmt::format("{:.3g} mJ", joules * 1e3) : format_scaled(joules, "J");
+}
+
 }  // namespace warpline

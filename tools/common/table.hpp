@@ -37,5 +37,6 @@ std::string format_size(Bytes size);            ///< "1.50 MiB"
 std::string format_percent(double fraction);    ///< "42%"
 /// With a decimal prefix: "3.35 TB/s" for the unit "B/s".
 std::string format_scaled(double value, std::string_view unit);
+std::string format_energy(double joules);
 
 }  // namespace warpline

@@ -110,14 +110,15 @@ void read(const Fields& take, api::SweepRequest& request) {
 
 void read(const Fields& take, api::AdviseRequest& request) {
   take("scenario", request.scenario)("set", request.set)("step", request.step)("exhaustive", request.exhaustive);
-  take("max_layouts", request.max_layouts)("jobs", request.jobs);
+  take("max_layouts", request.max_layouts)("rank", request.rank)("jobs", request.jobs);
   read(take, request.options);
 }
 
 void read(const Fields& take, api::ValidateRequest& request) {
   take("machine", request.machine)("traces", request.traces)("set", request.set)("ncu", request.ncu);
   take("suite", request.suite)("only", request.only)("gpu", request.gpu)("cold", request.cold);
-  take("counts", request.counts)("ranges", request.ranges)("jobs", request.jobs)("plot", request.plot);
+  take("counts", request.counts)("ranges", request.ranges)("sample", request.sample);
+  take("jobs", request.jobs)("plot", request.plot);
 }
 
 /// Every form is made at once, so that a result holds nothing of the library's and can be pickled.

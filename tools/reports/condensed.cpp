@@ -28,12 +28,14 @@ models::KernelResult mean_launch(const std::vector<const models::KernelResult*>&
   sum.duration = {};
   sum.cycles = {};
   sum.counters = {};
+  sum.joules = 0;
   sum.launches = 0;
   for (const models::KernelResult* kernel : like) {
     const auto launches = static_cast<std::int64_t>(kernel->launches);
     sum.launches += kernel->launches;
     sum.duration += kernel->duration * launches;
     sum.cycles += kernel->cycles * launches;
+    sum.joules += kernel->joules * static_cast<double>(launches);
     for (std::size_t id = 0; id < kCounters; ++id)
       sum.counters[static_cast<models::Counter>(id)] += kernel->counters[static_cast<models::Counter>(id)] * launches;
     sum.extrapolated |= kernel->extrapolated;
@@ -42,6 +44,7 @@ models::KernelResult mean_launch(const std::vector<const models::KernelResult*>&
   const auto launches = static_cast<std::int64_t>(sum.launches);
   sum.duration = sum.duration / launches;
   sum.cycles = sum.cycles / launches;
+  sum.joules /= static_cast<double>(launches);
   for (std::size_t id = 0; id < kCounters; ++id) sum.counters[static_cast<models::Counter>(id)] /= launches;
   return sum;
 }

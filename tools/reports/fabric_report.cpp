@@ -55,7 +55,11 @@ std::string page_line(const std::vector<HomeResult>& homes) {
   };
   note(homes.back().pages, "in the host's memory");
   note(sum_of(homes, &HomeResult::spilled_in), "spilled");
-  note(sum_of(homes, &HomeResult::migrations_in), "migrations");
+  if (const std::uint64_t moves = sum_of(homes, &HomeResult::migrations_in); moves > 0) {
+    Time blocked;
+    for (const HomeResult& home : homes) blocked += home.migration_time;
+    note(moves, fmt::format("migrations, which took {} each", format_time(blocked / static_cast<std::int64_t>(moves))));
+  }
   note(sum_of(homes, &HomeResult::replicas), "replicas");
   return text + "\n";
 }
@@ -86,6 +90,7 @@ Json fabric_json(const FabricResult& fabric) {
                      {"replicas", home.replicas},
                      {"migrations_in", home.migrations_in},
                      {"migrations_out", home.migrations_out},
+                     {"migration_ns", to_nanoseconds(home.migration_time)},
                      {"spilled_in", home.spilled_in}});
   }
   Json transfers = Json::array();
@@ -115,10 +120,10 @@ std::string fabric_text(const FabricResult& fabric) {
   std::string text =
       transfer_table(fabric.transfers) + format_size(fabric.remote_bytes) + " crossed between modules or GPUs";
   if (busiest.busy > Time()) {
-    text += fmt::format(
-        "; {} in all links\nLinks were in use for {}, and the busiest, {} -> {}, was busy for {} of that",
-        fabric.joules < 1 ? fmt::format("{:.3g} mJ", fabric.joules * 1e3) : format_scaled(fabric.joules, "J"),
-        format_time(fabric.in_use), printable(busiest.from), printable(busiest.to), format_percent(busiest.load));
+    text +=
+        fmt::format("; {} in all links\nLinks were in use for {}, and the busiest, {} -> {}, was busy for {} of that",
+                    format_energy(fabric.joules), format_time(fabric.in_use), printable(busiest.from),
+                    printable(busiest.to), format_percent(busiest.load));
   }
   return text + "\n" + page_line(fabric.homes) + "\n";
 }

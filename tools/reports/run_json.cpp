@@ -7,6 +7,7 @@
 #include "tools/reports/job_report.hpp"
 #include "tools/reports/json_tree.hpp"
 #include "tools/reports/machine_report.hpp"
+#include "tools/reports/power_report.hpp"
 #include "tools/reports/range_report.hpp"
 #include "tools/reports/run_report.hpp"
 
@@ -53,6 +54,7 @@ Json kernel_json(const models::KernelResult& kernel, const models::MachineSpec& 
       {"start_ns", to_nanoseconds(kernel.start)},
       {"duration_ns", to_nanoseconds(kernel.duration)},
       {"cycles", kernel.cycles.count()},
+      {"energy_j", kernel.profiled ? Json() : Json(kernel.joules)},
       {"warp_instructions", kernel.counters[Counter::kWarpInstructions]},
       {"thread_instructions", kernel.counters[Counter::kThreadInstructions]},
       {"load_sectors", kernel.counters[Counter::kLoadSectors]},
@@ -88,6 +90,7 @@ Json run_json(const models::RunResult& result, const models::Machine& machine, c
   document["approximate"] = std::ranges::any_of(result.kernels, is_approximate);
   document["time_ns"] = to_nanoseconds(result.time);
   document.update(busy_json(result.busy));
+  document.update(power_json(result, machine.spec));
   document["sampled"] = result.uncertainty.has_value();
   document["uncertainty_ns"] = result.uncertainty ? Json(to_nanoseconds(*result.uncertainty)) : Json();
   document["kernel_time_ns_by_source"] = {{"simulated", to_nanoseconds(result.sources.simulated)},

@@ -9,6 +9,7 @@
 #include "tools/common/table.hpp"
 #include "tools/reports/fabric_report.hpp"
 #include "tools/reports/job_report.hpp"
+#include "tools/reports/power_report.hpp"
 #include "tools/reports/range_report.hpp"
 #include "tools/reports/run_report.hpp"
 
@@ -156,8 +157,8 @@ std::string run_table(const models::RunResult& result, const models::MachineSpec
   std::string text = partial_notice(result) + kernel_text(result, spec, every_launch) + range_table(result) +
                      fabric_text(result.fabric);
   for (const models::JobResult& job : result.jobs) text += job_text(job);
-  return text + policy_counts(result, spec) + total_lines(result, spec) + check_line(spec.checked) +
-         exactness_notes(result);
+  return text + policy_counts(result, spec) + total_lines(result, spec) + power_line(result, spec) +
+         check_line(spec.checked) + exactness_notes(result);
 }
 
 std::string partial_notice(const models::RunResult& result) {

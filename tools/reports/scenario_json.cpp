@@ -1,4 +1,5 @@
 #include "tools/reports/json_tree.hpp"
+#include "tools/reports/power_report.hpp"
 #include "tools/reports/range_report.hpp"
 #include "tools/reports/run_report.hpp"
 #include "tools/reports/scenario_report.hpp"
@@ -46,6 +47,7 @@ Json tenant_json(const models::TenantResult& tenant, const models::TenantSpec& s
                  {"reused_repetitions", tenant.reused},
                  {"finish_ns", to_nanoseconds(tenant.finish)},
                  {"throughput_per_second", tenant.throughput},
+                 {"energy_j", number_or_null(tenant.joules)},
                  {"slowdown", number_or_null(tenant.slowdown())},
                  {"gpu_slowdown", number_or_null(tenant.gpu_slowdown())}};
   object.update(figures_json(tenant.shared));
@@ -73,6 +75,7 @@ Json sharing_json(const models::ScenarioResult& result, const models::Scenario& 
                  {"system_throughput", number_or_null(result.system_throughput)},
                  {"fairness", number_or_null(result.fairness)}};
   object.update(busy_json(result.run.busy));
+  object.update(power_json(result.run, scenario.machine.spec));
   object["tenants"] = std::move(tenants);
   object["ranges"] = ranges_json(result.run, result.names());
   return object;

@@ -8,6 +8,7 @@
 #include "tools/common/table.hpp"
 #include "tools/reports/fabric_report.hpp"
 #include "tools/reports/job_report.hpp"
+#include "tools/reports/power_report.hpp"
 #include "tools/reports/range_report.hpp"
 #include "tools/reports/run_report.hpp"
 #include "tools/reports/scenario_report.hpp"
@@ -119,7 +120,7 @@ std::string closing_lines(const ScenarioResult& result, const models::Scenario& 
                                  models::name_of(scenario.sharing));
   if (result.system_throughput) text += "; system throughput " + ratio_text(result.system_throughput);
   if (result.fairness) text += ", fairness " + ratio_text(result.fairness);
-  text += "\n" + check_line(scenario.machine.spec.checked);
+  text += "\n" + power_line(result.run, scenario.machine.spec) + check_line(scenario.machine.spec.checked);
   for (const TenantResult& tenant : result.tenants) {
     if (tenant.shared) text += host_note(tenant.shared->busy, " of " + printable(tenant.name));
     if (tenant.reused > 0) {

@@ -31,7 +31,8 @@ constexpr auto kDimensions = std::to_array<Dimension>({{"", read_figure<double>}
                                                        {"_cycles", read_figure<Cycles>},
                                                        {"_bytes", read_figure<Bytes>},
                                                        {"_hz", read_figure<Frequency>},
-                                                       {"_bytes_per_second", read_figure<Bandwidth>}});
+                                                       {"_bytes_per_second", read_figure<Bandwidth>},
+                                                       {"_w", read_figure<Power>}});
 
 }  // namespace
 

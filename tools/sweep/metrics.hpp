@@ -11,18 +11,20 @@ namespace warpline::sweep {
 struct Metric {
   std::string_view name;
   std::string_view figure;  ///< Its column in results.csv.
-  bool is_time = true;      ///< Then less is better.
+  bool less_is_better = true;
   bool needs_scenario = false;
 };
 
 inline constexpr Metric kGpuTime{"gpu-time", "gpu_time_ns"};
 inline constexpr Metric kWholeTime{"time", "time_ns"};
-inline constexpr std::array<Metric, 6> kMetrics = {{kGpuTime,
+inline constexpr Metric kEnergy{"energy", "energy_j"};
+inline constexpr std::array<Metric, 7> kMetrics = {{kGpuTime,
                                                     kWholeTime,
                                                     {"kernel-time", "kernel_time_ns"},
                                                     {"p99", "p99_ns", true, true},
                                                     {"throughput", "system_throughput", false, true},
-                                                    {"fairness", "fairness", false, true}}};
+                                                    {"fairness", "fairness", false, true},
+                                                    kEnergy}};
 
 /// The highest latency over its target of any tenant that has one. Where there is such a tenant, it ranks for p99.
 inline constexpr const char* kTargetFigure = "latency_over_target";

@@ -19,7 +19,7 @@ Standing standing_of(const Sweep& sweep, const Row& row, const Row& baseline) {
     standing.misses_target |= sweep.metric().name == "p99" && result && result->find(kTargetFigure) > 1.0;
     std::optional<double>& gain = standing.gains.emplace_back();
     if (base > 0 && own > 0) {
-      gain = sweep.metric().is_time ? base / own : own / base;
+      gain = sweep.metric().less_is_better ? base / own : own / base;
       log_sum += std::log(*gain);
       ++compared;
     } else if (base > 0) {

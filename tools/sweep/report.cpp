@@ -23,7 +23,8 @@ std::string gain_text(std::optional<double> gain) { return gain ? fmt::format("{
 
 std::string figure_text(const Metric& metric, const RunFigures& result) {
   const std::optional<double> figure = result.find(metric.figure);
-  return figure && metric.is_time ? format_time(Time(std::llround(*figure * 1000))) : gain_text(figure);
+  if (figure && metric.figure == kEnergy.figure) return format_energy(*figure);
+  return figure && metric.figure.ends_with("_ns") ? format_time(Time(std::llround(*figure * 1000))) : gain_text(figure);
 }
 
 /// GPU time and whole time stand side by side, whatever ranks.

@@ -83,6 +83,7 @@ RunFigures figures_of(const Json& result, const std::vector<models::TenantSpec>&
     add_latency_figures(run, result.at("tenants"), tenants);
     for (const char* name : {"system_throughput", "fairness"}) add_leaves(run, name, result.at(name));
   }
+  add_leaves(run, "energy_j", result.value("energy_j", Json()));
   add_link_figures(run, result);
   add_leaves(run, "", result.at("counters"));
   return run;

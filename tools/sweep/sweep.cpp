@@ -31,7 +31,7 @@ Metric metric_of(const Plan& plan) {
                      fmt::format("'{}' is not one of {}", plan.rank, list_choices(metric_names())));
   if (metric->needs_scenario && !std::ranges::all_of(plan.subjects, &Subject::is_scenario))
     throw InputError(
-        fmt::format("only scenarios can be ranked by {}; choose gpu-time, time or kernel-time", plan.rank));
+        fmt::format("only scenarios can be ranked by {}; choose gpu-time, time, kernel-time or energy", plan.rank));
   return *metric;
 }
 

@@ -25,6 +25,7 @@ Rules calibration_rules() {
   add_sm_rules(rules);
   add_memory_rules(rules);
   add_runtime_rules(rules);
+  add_power_rules(rules);
   return rules;
 }
 

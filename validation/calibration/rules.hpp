@@ -26,6 +26,7 @@ Rules calibration_rules();
 void add_sm_rules(Rules& rules);
 void add_memory_rules(Rules& rules);
 void add_runtime_rules(Rules& rules);
+void add_power_rules(Rules& rules);
 
 // Values as a machine file has them. Each rounds, and none goes below `least`.
 std::string as_count(double value, double least = 1);

@@ -19,14 +19,16 @@ Figures figures_of_result(const models::KernelResult& kernel) {
 
 }  // namespace
 
-Predictor replay_predictor(const models::Machine& machine, bool cold) {
-  return [&machine, cold](const traces::TraceReader& trace, const ProgressSink& progress, const WarningSink& warn) {
-    const auto report = [&](const models::Progress& now) {
+Predictor replay_predictor(const models::Machine& machine, const models::RunOptions& options) {
+  return [&machine, options](const traces::TraceReader& trace, const ProgressSink& progress, const WarningSink& warn) {
+    models::RunOptions own = options;
+    own.warn = warn;
+    own.progress = [&](const models::Progress& now) {
       progress(static_cast<double>(now.warp_instructions) /
                static_cast<double>(std::max<std::uint64_t>(now.total_warp_instructions, 1)));
       return true;
     };
-    const models::RunResult result = models::simulate(machine, trace, {.cold = cold, .warn = warn, .progress = report});
+    const models::RunResult result = models::simulate(machine, trace, own);
     std::vector<Figures> launches;
     for (const models::KernelResult& kernel : result.kernels) {
       launches.resize(std::max<std::size_t>(launches.size(), kernel.launch + 1));

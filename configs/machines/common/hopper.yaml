@@ -75,3 +75,5 @@ collectives:                        # calibrated on published runs of NCCL 2.29.
   simple: {latency: 10 us, step_latency: 1.8 us, block_bandwidth: 29 GB/s}
   p2p: {latency: 9.3 us, step_latency: 2.5 us, block_bandwidth: 26 GB/s}
   nvls: {latency: 9 us, step_latency: 2 us, block_bandwidth: 18 GB/s}
+power:
+  limit: 700 W                      # data sheet

@@ -54,6 +54,25 @@ TEST(Migration, EndsFarAccessesAfterItsThresholdAndCostsTheFaultAndTheCopy) {
   EXPECT_EQ(too_late.fabric.remote_bytes, too_late.kernels[1].remote_bytes());
 }
 
+TEST(Migration, BlocksThePageWhileItIsCopied) {
+  const auto run = [](const std::string& shootdown) {
+    return replay(crossed(8),
+                  two_modules() + Settings{"policies.pages=migrate", "pages.threshold=32", "pages.fault_latency=0 ns",
+                                           "pages.shootdown_latency=" + shootdown});
+  };
+  const RunResult copied = run("0 ns");
+  const Time copy = copied.fabric.homes[0].migration_time;
+  EXPECT_GT(copy, nanoseconds(300));
+  // Each of two blocks has one request at a time, which may have left just before the copy began.
+  const Time waited(copied.kernels[1].counters[Counter::kPageWaitTime]);
+  EXPECT_GT(waited, copy);
+  EXPECT_LT(waited, (copy + nanoseconds(100)) * 2);
+
+  const RunResult slow = run("20 us");
+  EXPECT_EQ(slow.fabric.homes[0].migration_time, copy + microseconds(20));
+  EXPECT_NEAR(to_nanoseconds(slow.kernels[1].duration - copied.kernels[1].duration), 20'000, 100);
+}
+
 TEST(Replication, CopiesAPageThatIsOnlyReadAndAWriteTakesTheCopyAway) {
   const Settings settings = two_modules() + Settings{"policies.pages=replicate", "pages.threshold=8",
                                                      "pages.fault_latency=1 us", "pages.shootdown_latency=30 us"};

@@ -43,7 +43,7 @@ TEST_F(Arrival, IdleGapsTakeNoWindows) {
         {.progress = [&](const Progress&) { return ++count > 0; }});
     return count;
   };
-  EXPECT_EQ(reports("60 s"), reports("100 us"));
+  EXPECT_EQ(reports("60 s"), reports("1 s"));
 }
 
 TEST_F(Arrival, PoissonGapsHaveTheirMeanAndFollowTheSeed) {

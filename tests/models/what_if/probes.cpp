@@ -468,12 +468,23 @@ void add_collectives(Probes& all) {
               {"", "nic.count", among(4, kibibytes(512)), nodes + several_gpus(2)}});
 }
 
+void add_power(Probes& all) {
+  const auto governed = [](const Settings& more) {
+    return Settings{"power.limit=4 W", "power.idle=1 W", "power.interval=2 us", "power.window=4 us"} + more;
+  };
+  const TestTrace work = looped(400, Code(80, Sass("FFMA")), {.blocks = 4, .warps = 4});
+  all.push_back({"power.(idle|least_voltage|picojoules.(issue|registers|fp32))", "power.(limit|voltage_slope)", work,
+                 governed({"power.least_voltage=0.5"})});
+  all.push_back({"", "power.(window|peak_share|interval)", work,
+                 governed({"power.limit=5 W", "power.window=16 us", "power.peak_share=1.1"})});
+}
+
 }  // namespace
 
 std::vector<Probe> probes() {
   Probes all;
   for (const auto add : {add_pipes, add_tensor_memory, add_fetching, add_shared_memory, add_caches, add_dram,
-                         add_launches, add_policies, add_links, add_collectives})
+                         add_launches, add_policies, add_links, add_collectives, add_power})
     add(all);
   return all;
 }

@@ -117,6 +117,18 @@ TEST(Fence, WaitsForTheWarpsWritesAndThenHalfItsLatency) {
   EXPECT_LT(cycles("MEMBAR.SC.CTA"), 30) << "within a block, nothing has to leave the SM";
 }
 
+// On an H100 a store, a fence and 571 cycles of arithmetic take 1,232, and the first two alone 673.
+TEST(Fence, HoldsUpArithmeticThatDoesNotDependOnIt) {
+  const auto cycles = [](bool fences, int additions) {
+    return cycles_per_repeat({.body = [&](WarpScript& warp) {
+      warp << Sass("STG.E").at(global(0)).only(1);
+      if (fences) warp << Sass("MEMBAR.SC.GPU");
+      for (int i = 0; i < additions; ++i) warp << chained("FADD");
+    }});
+  };
+  EXPECT_NEAR(cycles(true, 50), cycles(true, 0) + cycles(false, 50), 10);
+}
+
 TEST(Mbarrier, ReleasesWaitersAtTheAwaitedCountOfSignals) {
   const Sass arrive = Sass("SYNCS.ARRIVE").does(MbarrierSignal{64});
   const auto wait = [](std::uint32_t signals) { return Sass("SYNCS.PHASECHK").does(MbarrierWait{64, signals}); };

@@ -20,6 +20,7 @@ void register_advise(CommandLine& command_line) {
   command.option("--step", "PERCENT", request.step, "Between the MPS limits that are tried (default: 10)");
   command.flag("--exhaustive", request.exhaustive, "Simulate every combination and rule none out");
   command.option("--max-layouts", "N", request.max_layouts, "Refuse a search of more layouts (default: 1000)");
+  command.option("--rank", "share|energy", request.rank, "Put first what takes least of this (default: share)");
   command.option("--kernels", "RANGE|REGEX", request.options.kernels, "Only these launches, as for 'run'");
   command.flag("--strict", request.options.strict, "Make an unknown opcode an error");
   command.option("-j,--jobs", "N", request.jobs, "Runs at a time (default: one for each core)");

@@ -67,6 +67,7 @@ void register_validate(CommandLine& command_line) {
   command.flag("--counts", options.counts,
                "Simulate nothing: check the traces' instructions and sectors against Nsight");
   command.flag("--ranges", options.ranges, "Compare only launches in NVTX ranges, under the names of the ranges");
+  command.flag("--sample", options.sample, "Simulate as 'run --sample' does, for kernels too long for an exact run");
   command.option("--only", "PART", options.only, "Take a part of the suite: tuning, held-out, quick or an application");
   command.option("--suite", "FOLDER", options.suite, "Take another capture of the suite");
   command.option("--gpu", "NAME", options.gpu, "Whose measurements to take (default: the machine's name)");

@@ -40,6 +40,9 @@ class Recorder final : public models::Observer {
   void repetition_ended(std::uint32_t id, const models::Repetition& repetition, Time skipped, Time now) override;
   Time next_sample() const override { return meters_.next_sample(); }
   void sampled(const Sample& sample) override { meters_.add(sample); }
+  void power_measured(const PowerReading& reading) override {
+    for (TimelineSink* sink : sinks_) sink->add_power(reading);
+  }
 
  private:
   /// A launch's unbroken time on one SM.

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "models/results/observer.hpp"
 #include "traces/model/kernel.hpp"
 
 // What a timeline consists of, whichever way it is shown.
@@ -71,6 +72,7 @@ class TimelineSink {
   virtual void begin(const Layout& layout) = 0;
   virtual void add(const Span& span) = 0;
   virtual void add(const Reading& reading) = 0;
+  virtual void add_power(const models::Observer::PowerReading& /*reading*/) {}
   /// A remark on the whole run.
   virtual void mark(Time time, const std::string& text) = 0;
 };

@@ -137,6 +137,18 @@ void TraceEventFile::add(const Reading& reading) {
   read_until_ = reading.end;
 }
 
+void TraceEventFile::add_power(const models::Observer::PowerReading& reading) {
+  const auto write_counter = [&](std::string_view name, std::string_view unit, double value) {
+    write(fmt::format(R"({{"ph":"C","pid":{},"ts":{},"name":"GPU {} {}","args":{{"{}":{:.0f}}}}})",
+                      tenants_.size() + 1 + kTrafficGroup, as_microseconds(whole_nanoseconds(reading.start)),
+                      reading.device, name, unit, value),
+          reading.start);
+  };
+  if (reading.device > 0 && !has_room_for_detail(reading.start)) return;
+  write_counter("power", "W", reading.watts);
+  write_counter("clock ceiling", "MHz", static_cast<double>(reading.ceiling / megahertz(1)));
+}
+
 void TraceEventFile::write_rate(Rate& rate, Time time, double gigabytes_per_second) {
   if (std::abs(gigabytes_per_second - rate.gigabytes_per_second) <= kLeastChange * gigabytes_per_second) return;
   rate.gigabytes_per_second = gigabytes_per_second;

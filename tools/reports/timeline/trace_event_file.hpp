@@ -24,6 +24,7 @@ class TraceEventFile final : public TimelineSink {
   void begin(const Layout& layout) override;
   void add(const Span& span) override;
   void add(const Reading& reading) override;
+  void add_power(const models::Observer::PowerReading& reading) override;
   void mark(Time time, const std::string& text) override;
 
   void commit();

@@ -101,7 +101,7 @@ struct SharedReads {
   __device__ float result() { return 0; }
 };
 
-enum class Access { kCachedRead, kRead, kWrite };
+enum class Access { kRead, kWrite };
 
 template <Access kAccess>
 struct Traffic {
@@ -119,7 +119,6 @@ struct Traffic {
                   (blockIdx.x * settings.tiles + (trip & (settings.tiles - 1))) * kAccesses * kLoadThreads +
                   threadIdx.x;
     for (int i = 0; i < kAccesses; ++i) {
-      if (kAccess == Access::kCachedRead) values[i] = __ldca(tile + i * kLoadThreads);
       if (kAccess == Access::kRead) values[i] = __ldcg(tile + i * kLoadThreads);
       if (kAccess == Access::kWrite) __stcg(tile + i * kLoadThreads, values[i]);
     }
@@ -290,7 +289,6 @@ void run_power(Bench& bench) {
   power.measure<Arithmetic<Special>>("sfu", {}, sms);
   // Bytes.
   power.measure<SharedReads>("shared", {}, sms);
-  power.measure<Traffic<Access::kCachedRead>>("l1", {.data = data, .tiles = 2}, sms);
   power.measure<Traffic<Access::kRead>>("l2/read", {.data = data, .tiles = 2}, sms);
   power.measure<Traffic<Access::kWrite>>("l2/write", {.data = data, .tiles = 2}, sms);
   power.measure<Traffic<Access::kRead>>("dram/read", {.data = data, .tiles = 128}, sms);

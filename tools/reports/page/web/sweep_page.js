@@ -7,6 +7,7 @@ const SWEEP_FIGURES = {
   p99: "p99_ns",
   throughput: "system_throughput",
   fairness: "fairness",
+  energy: "energy_j",
 };
 const MOST_CURVES = 8;
 /** From this ratio of the largest value to the smallest, an axis is logarithmic. */
@@ -105,9 +106,13 @@ function sweepCurves(points, key) {
   );
 }
 
+function energyText(joules) {
+  return joules < 1 ? `${Number((1e3 * joules).toPrecision(3))} mJ` : `${Number(joules.toPrecision(3))} J`;
+}
+
 function rankingTable(sweep, keys) {
   const figure = SWEEP_FIGURES[sweep.options.rank] ?? "";
-  const scoreText = figure.endsWith("_ns") ? timeText : gainText;
+  const scoreText = figure.endsWith("_ns") ? timeText : figure === "energy_j" ? energyText : gainText;
   const best = Math.max(...sweep.points.map((point) => point.mean_gain ?? 0));
   const workload = ({ workload: name }, index) => ({
     ...numberColumn(name, (point) => point.runs[index].gain),

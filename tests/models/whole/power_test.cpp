@@ -1,0 +1,117 @@
+#include <gmock/gmock.h>
+
+#include "models/results/idle_keys.hpp"
+#include "models/runtime/power_governor.hpp"
+#include "tests/models/sharing/scenario_bench.hpp"
+
+namespace warpline::models {
+namespace {
+
+constexpr double kPicojoule = 1e-12;
+
+/// Keeps the FP32 pipes of its SMs nearly full, for about `us` microseconds.
+TestKernel hot(unsigned us, unsigned blocks = 4) {
+  return {.blocks = blocks, .warps = 4, .body = [=](WarpScript& warp) {
+            const Sass fma("FFMA");
+            warp.loop(us * 10, [&](unsigned) {
+              for (int i = 0; i < 80; ++i) warp << fma;
+            });
+          }};
+}
+
+/// A hot kernel on all SMs then draws about 8 W, of which the limit allows 4.
+Settings capped(const Settings& more = {}) {
+  Settings settings{"power.limit=4 W", "power.idle=1 W", "power.interval=1 us", "power.window=10 us",
+                    "power.peak_share=10"};
+  settings.insert(settings.end(), more.begin(), more.end());
+  return settings;
+}
+
+PowerResult power_of(const RunResult& result) { return result.power.value_or(PowerResult()); }
+
+TEST(Energy, IsTheSumOfItsEventsAndOfTheIdlePower) {
+  const RunResult result = replay(
+      TestTrace().launch(hot(1)),
+      {"power.picojoules.issue=100", "power.picojoules.registers=5", "power.picojoules.fp32=7", "power.idle=50 W"});
+  const Energy energy = power_of(result).energy;
+  const auto instructions = static_cast<double>(result.counters[Counter::kWarpInstructions]);
+  EXPECT_NEAR(energy[Consumer::kIssue] / kPicojoule, 100 * instructions, 1);
+  EXPECT_NEAR(energy[Consumer::kRegisters] / kPicojoule, 5 * 32 * instructions, 1);
+  EXPECT_NEAR(energy[Consumer::kArithmetic] / kPicojoule, 7 * 32 * 16 * 800, 1);
+  EXPECT_EQ(energy[Consumer::kTensor], 0);
+  EXPECT_DOUBLE_EQ(energy[Consumer::kIdle], 50 * to_seconds(result.time));
+  EXPECT_NEAR(result.kernels[0].joules, energy.total() - energy[Consumer::kIdle], kPicojoule);
+  EXPECT_NEAR(result.tenants[0].joules.value_or(0), result.kernels[0].joules, kPicojoule);
+}
+
+TEST(Energy, OfReadingFollowsTheBytesFromDram) {
+  const auto dram_joules = [](Bytes size) {
+    return power_of(replay(TestTrace().launch(reading(size)), {"power.picojoules.dram_read=80"}))
+        .energy[Consumer::kDram];
+  };
+  EXPECT_NEAR((dram_joules(kibibytes(256)) - dram_joules(kibibytes(128))) / kPicojoule / (128 << 10), 80, 1);
+}
+
+TEST(Governor, SettlesWhereTheWorkDrawsTheLimit) {
+  const Machine machine = test_machine(capped({"power.voltage_slope=1", "power.least_voltage=0.1"}));
+  PowerGovernor governor(machine.spec);
+  const Time interval = machine.spec.power.interval;
+  for (std::int64_t i = 0; i < 100; ++i) {
+    Energy work;
+    work[Consumer::kTensor] = 24 * to_seconds(interval) * static_cast<double>(governor.ceiling().count()) / 1e9;
+    governor.charge(work);
+    governor.govern(interval * i, interval * (i + 1));
+  }
+  // 24 W follow the cube of the clock, and the limit leaves 3 W for them.
+  EXPECT_NEAR(static_cast<double>(governor.ceiling() / megahertz(1)), 500, 10);
+}
+
+TEST(Governor, LetsABurstRunAtTheFullClockButNotALongJob) {
+  const auto slowdown = [](unsigned us) {
+    const TestTrace trace = TestTrace().launch(hot(us));
+    return to_nanoseconds(replay(trace, capped()).time) / to_nanoseconds(replay(trace, {"power.limit=0 W"}).time);
+  };
+  EXPECT_EQ(slowdown(2), 1);
+  EXPECT_GT(slowdown(40), 1.15);
+
+  const RunResult result = replay(TestTrace().launch(hot(40)).again().again(), capped());
+  EXPECT_NEAR(power_of(result).watts_over(result.time), 4, 0.3);
+  EXPECT_TRUE(result.was_throttled(test_machine().spec));
+}
+
+TEST(Governor, SlowsASampledRunAsMuchAsAnExactOne) {
+  TestTrace trace = TestTrace().launch(hot(3));
+  for (int i = 0; i < 40; ++i) trace.again();
+  const RunResult exact = replay(trace, capped());
+  const RunResult sampled = replay(trace, capped(), {.sample = true});
+  EXPECT_NEAR(to_nanoseconds(sampled.time) / to_nanoseconds(exact.time), 1, 0.02);
+  EXPECT_NEAR(power_of(sampled).energy.total() / power_of(exact).energy.total(), 1, 0.02);
+}
+
+TEST(Governor, CouplesMigInstances) {
+  ScenarioBench bench;
+  bench.trace("hot", TestTrace().launch(hot(15, 2)));
+  const std::string two =
+      "sharing: mig\ntenants: [{name: a, trace: hot.wlt, repeat: 6}, {name: b, trace: hot.wlt, repeat: 6}]";
+  EXPECT_LT(bench.run(two, {"power.limit=0 W"}).tenants[0].slowdown().value_or(9), 1.03);
+  EXPECT_GT(bench.run(two, capped()).tenants[0].slowdown().value_or(0), 1.1);
+}
+
+TEST(Governor, SlowsTheBaselineOfALoneTenantToo) {
+  ScenarioBench bench;
+  bench.trace("hot", TestTrace().launch(hot(3)));
+  const ScenarioResult result = bench.run("tenants: [{trace: hot.wlt, repeat: 40, jitter: false}]", capped());
+  EXPECT_TRUE(result.run.was_throttled(test_machine().spec));
+  EXPECT_NEAR(result.tenants[0].slowdown().value_or(0), 1, 0.01);
+  EXPECT_NEAR(result.system_throughput.value_or(0), 1, 0.01);
+}
+
+TEST(Governor, SaysWhenItsKeysHadNoEffect) {
+  const RunResult result = replay(TestTrace().launch(hot(1)));
+  EXPECT_THAT(remark_on_key("power.window", test_machine().spec, result).value_or(""),
+              ::testing::HasSubstr("never had to lower the clock"));
+  EXPECT_EQ(remark_on_key("power.picojoules.fp32", test_machine().spec, result), std::nullopt);
+}
+
+}  // namespace
+}  // namespace warpline::models
