@@ -81,6 +81,28 @@ void System::limit_clock(unsigned device, Frequency ceiling) {
   for (unsigned gpc = device * gpcs; gpc < (device + 1) * gpcs; ++gpc) gpcs_[gpc]->limit_clock(ceiling, engine_.now());
 }
 
+std::vector<DramChannel*> System::channels_of(const Instance& instance) {
+  const unsigned first = topology_.slice(topology_.first_module(instance.device), 0, 0) + instance.slices.first;
+  std::vector<DramChannel*> channels;
+  for (unsigned each = 0; each < instance.slices.count * spec_.span; each += topology_.slices_per_group()) {
+    const auto id = static_cast<SliceId>(first + each);
+    for (DramChannel& channel : memory_[topology_.owner_of(id) - topology_.gpc_count()]->group_of(id).channels())
+      channels.push_back(&channel);
+  }
+  return channels;
+}
+
+void System::lend_dram(const Instance& instance, double share) {
+  for (DramChannel* channel : channels_of(instance)) channel->lend(share);
+}
+
+Time System::dram_time(const Instance& instance) {
+  const std::vector<DramChannel*> channels = channels_of(instance);
+  Time mean;
+  for (const DramChannel* channel : channels) mean += channel->busy_time() / std::ssize(channels);
+  return mean;
+}
+
 void System::allocate(PhysicalAddress begin, Bytes size, std::optional<unsigned> device) {
   if (pager_) pager_->table().allocate(begin, size, device);
 }

@@ -36,6 +36,8 @@ class System final : public Hardware {
   void end_launch(LaunchSlot slot, KernelResult& result) override;
   Counters peek(LaunchSlot slot) override;
   void limit_clock(unsigned device, Frequency ceiling) override;
+  void lend_dram(const Instance& instance, double share) override;
+  Time dram_time(const Instance& instance) override;
   void clear_caches() override;
   void pass_through_l2(const std::vector<TouchedRange>& ranges, const AddressMap& map, unsigned device) override;
   void allocate(PhysicalAddress begin, Bytes size, std::optional<unsigned> device) override;
@@ -59,6 +61,7 @@ class System final : public Hardware {
 
  private:
   L2Slice& slice(SliceId id);
+  std::vector<DramChannel*> channels_of(const Instance& instance);
   double link_load(LaunchSlot slot, Time duration) const;
   std::optional<Home> home_of(LineNumber line, ModuleId from) const;
   void install(ModuleId module, L2Location location, WordMask written, std::optional<unsigned> mover);

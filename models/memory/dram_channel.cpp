@@ -191,10 +191,12 @@ Time DramChannel::transfer(const DramRequest& request, Time start) {
     can_activate_ = greatest(activate + timing.rrd, recent_activates_[activates_ % 4] + timing.faw);
   }
   // A bank group delivers every other burst; the bus fills the gaps from another group.
-  const Time bursts = burst_ * sector_count(request.sectors) * request.lines;
+  const std::int64_t count = std::int64_t{sector_count(request.sectors)} * request.lines;
+  const Time bursts = burst_ * count;
   const Time group_time = spec_.bank_groups > 1 ? bursts * 2 : bursts;
   const Time last_burst_end = start + group_time - (spec_.bank_groups > 1 ? burst_ : Time());
-  bus_free_ = start + bursts;
+  bus_free_ = start + bursts + lent_for_burst_ * count;
+  bursts_ += count;
   bus_was_writing_ = request.write;
   group_free_[bank.group] = start + group_time;
   bank.can_precharge = greatest(bank.can_precharge, last_burst_end + (request.write ? timing.wr : Time()));

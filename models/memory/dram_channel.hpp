@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -54,6 +55,13 @@ class DramChannel {
   bool full() const { return reads_.size() >= spec_.read_queue || writes_.size() >= spec_.write_queue; }
   std::size_t queued() const { return reads_.size() + writes_.size(); }
 
+  /// Copies take this share of the bus, between the bursts of the requests.
+  void lend(double share) {
+    lent_for_burst_ = Time(std::llround(static_cast<double>(burst_.count()) * share / (1 - share)));
+  }
+  /// For how long requests have used the bus.
+  Time busy_time() const { return burst_ * bursts_; }
+
   Time next_time() const { return next_decision_; }
 
   /// Acts at `next_time`. It serves nothing when every queued request's bank is far from ready.
@@ -102,6 +110,7 @@ class DramChannel {
 
   DramSpec spec_;
   Time burst_;
+  Time lent_for_burst_;
   std::unique_ptr<Advisers> advisers_;  // Null while all three policies are the defaults.
   std::vector<Bank> banks_;
   std::vector<Time> group_free_;
@@ -114,6 +123,7 @@ class DramChannel {
   Time paused_until_;
   Time next_decision_ = Time::never();
   std::int64_t activates_ = 0;
+  std::int64_t bursts_ = 0;
   std::size_t refreshes_ = 0;
   unsigned overtakes_ = 0;
   bool writing_ = false;

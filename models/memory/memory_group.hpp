@@ -18,6 +18,7 @@ class MemoryGroup final : public Backing {
   MemoryGroup& operator=(const MemoryGroup&) = delete;
 
   L2Slice& slice(SliceId id) { return slices_[id - first_slice_]; }
+  std::vector<DramChannel>& channels() { return channels_; }
 
   void open_window(Time end);
   /// Does all work before `end` and returns when the next is due.

@@ -18,6 +18,7 @@ class MemoryPartition final : public Partition {
   void describe_waits(std::vector<std::string>& lines) const override;
 
   L2Slice& slice(SliceId id) { return *slices_[id - first_slice_].slice; }
+  MemoryGroup& group_of(SliceId id) { return *groups_[slices_[id - first_slice_].group]; }
   LaunchCounters& counters() { return counters_; }
 
  private:

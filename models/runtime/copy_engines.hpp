@@ -12,7 +12,7 @@
 namespace warpline::models {
 
 /// Times copies and memsets by their bandwidth, one at a time on each engine and in each direction of the link to the
-/// host, which a GPU's instances share. They leave their data in L2, but do not compete with kernels for it.
+/// host, which a GPU's instances share.
 class CopyEngines {
  public:
   CopyEngines(const MachineSpec& spec, const std::vector<Instance>& instances)
@@ -20,6 +20,10 @@ class CopyEngines {
 
   /// Where and when a copy or memset that may start at `now` runs.
   Observer::Transfer book(const traces::Command& command, unsigned instance, Time now);
+  /// More time for a copy or memset within the GPU, which kernels have held up.
+  Observer::Transfer prolong(unsigned instance, Time duration, Time now) {
+    return occupy(instance, traces::Copy::Direction::kDeviceToDevice, duration, now);
+  }
 
  private:
   using PerDirection = std::array<Resource<Time>, 4>;

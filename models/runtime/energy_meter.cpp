@@ -72,16 +72,17 @@ void EnergyMeter::report(RunResult& result, Time now) const {
     observer_.power_measured({device, since_, now, governors_[device].watts(since_, now), ceiling(device)});
   // A profile's kernels have no counters.
   if (result.sources.profiled > Time()) return;
+  // The figures of the fabric are those of all replicas already.
   const Bytes moved = result.fabric.transfer_dram_bytes;
   Energy energy = energy_of_moving(moved / 2, moved / 2, spec_);
   for (std::size_t id = 0; id < tenants_.size(); ++id) {
-    energy += tenants_[id].used;
+    energy += tenants_[id].used * workload_.replicas;
     result.tenants[id].joules = tenants_[id].used.total() * workload_.replicas;
   }
   energy[Consumer::kLinks] = result.fabric.joules;
-  const unsigned gpus = workload_.devices() * spec_.span;
+  const unsigned gpus = workload_.devices() * spec_.span * workload_.replicas;
   energy[Consumer::kIdle] = static_cast<double>(spec_.power.idle.count()) * gpus * to_seconds(result.time);
-  result.power = {energy * workload_.replicas, gpus * workload_.replicas, lowest_ceiling_};
+  result.power = {energy, gpus, lowest_ceiling_};
 }
 
 }  // namespace warpline::models

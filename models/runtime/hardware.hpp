@@ -6,6 +6,7 @@
 #include "models/fabric/transfer_order.hpp"
 #include "models/packets/dispatch.hpp"
 #include "models/results/results.hpp"
+#include "models/runtime/workload.hpp"
 
 namespace warpline::models {
 
@@ -31,6 +32,11 @@ class Hardware {
   /// The counters of a launch that is still running.
   virtual Counters peek(LaunchSlot slot) = 0;
   virtual void limit_clock(unsigned device, Frequency ceiling) = 0;
+
+  /// Copies take this share of the instance's DRAM from now on.
+  virtual void lend_dram(const Instance& instance, double share) = 0;
+  /// For how long requests have kept its mean channel busy.
+  virtual Time dram_time(const Instance& instance) = 0;
 
   virtual void clear_caches() = 0;
   /// Leaves in L2 and in the page table what a device's copy over these equally long ranges would.

@@ -1,7 +1,11 @@
 #include "models/runtime/memory_commands.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <memory>
 #include <utility>
 
+#include "models/machine/stage_delays.hpp"
 #include "traces/model/command_parts.hpp"
 
 namespace warpline::models {
@@ -14,14 +18,24 @@ bool stays_on_device(const traces::Command& command) {
   return copy == nullptr || copy->direction == Direction::kDeviceToDevice;
 }
 
-Energy energy_of_command(const traces::Command& command, const MachineSpec& spec) {
-  if (const auto* fill = std::get_if<traces::Memset>(&command.what)) return energy_of_moving({}, fill->size, spec);
+struct DramTraffic {
+  Bytes read;
+  Bytes written;
+};
+
+DramTraffic traffic_of(const traces::Command& command) {
+  if (const auto* fill = std::get_if<traces::Memset>(&command.what)) return {{}, fill->size};
   const auto* copy = std::get_if<traces::Copy>(&command.what);
   if (copy == nullptr) return {};
   const auto size_if = [copy](Direction with_host) {
     return copy->direction == with_host || copy->direction == Direction::kDeviceToDevice ? copy->size : Bytes();
   };
-  return energy_of_moving(size_if(Direction::kDeviceToHost), size_if(Direction::kHostToDevice), spec);
+  return {size_if(Direction::kDeviceToHost), size_if(Direction::kHostToDevice)};
+}
+
+/// A copy that is shorter than this is mostly its latency, and too short for the windows of the engine.
+Time shortest_contender(const MachineSpec& spec) {
+  return std::max(spec.copy.latency * 2, StageDelays(spec).lookahead * 8);
 }
 
 }  // namespace
@@ -66,22 +80,52 @@ void MemoryCommands::start(WorkRef work, Time now) {
     return run_.events.schedule(work, now, [this, work](Time time) { end(work, time); });
 
   const traces::Command& command = run_.command_of(work);
-  // A context has not run dry while it fills or copies the GPU's memory between two kernels.
-  const bool holds_turn = stays_on_device(command) && distributor_.has_gpu(work);
   const Observer::Transfer transfer = engines_.book(command, run_.share_of(work).instance, now);
-  const auto count = [this, work, holds_turn](int change, Time time) {
-    run_.ledger_of(work).add(Activity::kCopy, change, time);
-    if (stays_on_device(run_.command_of(work))) run_.ledger_of(work).add_work(change, time);
-    if (holds_turn) distributor_.count_kernels(work, change, time);
-  };
-  count(1, now);
+  const bool holds_turn = stays_on_device(command) && distributor_.has_gpu(work);
+  const Time duration = transfer.end - transfer.start;
+  const auto [read, written] = traffic_of(command);
+  const bool contends = duration >= shortest_contender(run_.spec) && !traces::given_duration(command);
+  const Bandwidth load(contends ? std::llround(static_cast<double>((read + written).count()) / to_seconds(duration))
+                                : 0);
+  count({work, holds_turn}, 1, now);
   run_.energy.wake(now);
+  occupy({work, holds_turn, load}, transfer);
+}
+
+void MemoryCommands::occupy(Moving copy, const Observer::Transfer& transfer) {
+  const WorkRef work = copy.work;
   run_.observer.transfer_booked({work.tenant, work.id}, transfer);
-  run_.events.schedule(work, transfer.end, [this, work, count](Time time) {
-    count(-1, time);
-    run_.energy.charge(run_.account_of(work), energy_of_command(run_.command_of(work), run_.spec));
-    end(work, time);
+  if (copy.load == Bandwidth())
+    return run_.events.schedule(work, transfer.end, [=, this](Time now) { finish(copy, now); });
+
+  const unsigned instance = transfer.instance;
+  const auto taken = std::make_shared<Time>();  // By kernels, of DRAM's time.
+  run_.events.schedule(work, transfer.start, [=, this](Time now) {
+    distributor_.add_transfer_load(instance, copy.load, now);
+    distributor_.ask_dram_time(instance, now, [taken](Time busy) { *taken -= busy; });
   });
+  run_.events.schedule(work, transfer.end - StageDelays(run_.spec).lookahead * 2, [=, this](Time now) {
+    distributor_.ask_dram_time(instance, now, [taken](Time busy) { *taken += busy; });
+  });
+  run_.events.schedule(work, transfer.end, [=, this](Time now) {
+    distributor_.add_transfer_load(instance, copy.load * -1, now);
+    // The link to the host leaves DRAM time to spare, but a copy within the GPU needs all of it.
+    if (!stays_on_device(run_.command_of(work)) || *taken < shortest_contender(run_.spec)) return finish(copy, now);
+    occupy(copy, engines_.prolong(instance, *taken, now));
+  });
+}
+
+void MemoryCommands::count(Moving copy, int change, Time now) {
+  run_.ledger_of(copy.work).add(Activity::kCopy, change, now);
+  if (stays_on_device(run_.command_of(copy.work))) run_.ledger_of(copy.work).add_work(change, now);
+  if (copy.holds_turn) distributor_.count_kernels(copy.work, change, now);
+}
+
+void MemoryCommands::finish(Moving copy, Time now) {
+  count(copy, -1, now);
+  const auto [read, written] = traffic_of(run_.command_of(copy.work));
+  run_.energy.charge(run_.account_of(copy.work), energy_of_moving(read, written, run_.spec));
+  end(copy.work, now);
 }
 
 // Also a copy that was left out brings its data, for the selected launches to find.

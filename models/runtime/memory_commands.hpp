@@ -27,6 +27,16 @@ class MemoryCommands {
   void start(WorkRef work, Time now);
 
  private:
+  struct Moving {
+    WorkRef work;
+    bool holds_turn = false;  ///< A context has not run dry while it fills or copies the GPU's memory between kernels.
+    Bandwidth load;           ///< On DRAM. None if the copy is too short to count.
+  };
+
+  /// Runs a booked stretch of a copy, and then as many more as make up for what kernels took of DRAM's time.
+  void occupy(Moving copy, const Observer::Transfer& transfer);
+  void count(Moving copy, int change, Time now);
+  void finish(Moving copy, Time now);
   void end(WorkRef work, Time now);
 
   RunState& run_;

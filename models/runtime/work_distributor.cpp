@@ -16,7 +16,10 @@ Time earliest_of(const auto& parts) {
 
 WorkDistributor::WorkDistributor(RunState& run, const Policies& policies, Outbox<Dispatch>& outbox,
                                  const PageTable* pages, const CohortScheduler::Correction& correction)
-    : run_(run), outbox_(outbox), hop_(StageDelays(run.spec).dispatch_hop) {
+    : run_(run),
+      outbox_(outbox),
+      hop_(StageDelays(run.spec).dispatch_hop),
+      transfer_loads_(run.workload.instances.size()) {
   const Workload& workload = run.workload;
   while (workload.turns == Workload::Turns::kTimeSlices && slicers_.size() < workload.devices())
     slicers_.emplace_back(run.spec, workload.sm_groups.size());
@@ -36,7 +39,6 @@ WorkDistributor::WorkDistributor(RunState& run, const Policies& policies, Outbox
     }
   }
   for (const std::vector<unsigned>& groups : sizes) cohorts_.emplace_back(run.spec, groups, correction);
-  transfer_loads_.resize(sizes.size());
   notice_times_.assign(sizes.size(), Time::never());
 }
 
@@ -64,7 +66,18 @@ void WorkDistributor::add_transfer_load(unsigned instance, Bandwidth rate, Time 
       run_.spec.dram.bandwidth * run_.spec.span * run_.workload.instances[instance].slices.count / run_.spec.l2.slices;
   const double share =
       static_cast<double>((transfer_loads_[instance] += rate).count()) / static_cast<double>(peak.count());
-  change_cohorts(instance, [&](CohortScheduler& cohorts) { cohorts.set_transfer_load(share, now); });
+  if (run_.detached)
+    return change_cohorts(instance, [&](CohortScheduler& cohorts) { cohorts.set_transfer_load(share, now); });
+  run_.defer([&memory = run_.workload.instances[instance], share](Hardware& hardware) {
+    hardware.lend_dram(memory, std::min(share, 0.5));
+  });
+}
+
+void WorkDistributor::ask_dram_time(unsigned instance, Time now, const std::function<void(Time)>& answer) {
+  if (run_.detached) return answer(cohorts_[instance].dram_time(now));
+  run_.defer([&memory = run_.workload.instances[instance], answer](Hardware& hardware) {
+    answer(hardware.dram_time(memory));
+  });
 }
 
 void WorkDistributor::add_cohorts(CohortScheduler::Job job, Time now) {

@@ -29,10 +29,12 @@ class WorkDistributor {
   /// A collective's call takes whole SMs until it is released.
   void hold(WorkRef call, unsigned sms, Time now);
   void release(WorkRef call, Time now);
-  /// The rest is for a run without SMs. A transfer moves so much more to and from an instance's DRAM; less, if
-  /// negative.
+  /// A copy or a flow moves so much more to and from an instance's DRAM; less, if negative. Kernels keep at least half.
   void add_transfer_load(unsigned instance, Bandwidth rate, Time now);
-  /// Fills in where the job runs, and how urgent it is.
+  /// Tells, within a window, for how long kernels have kept that DRAM busy. Only time under such a load need count.
+  void ask_dram_time(unsigned instance, Time now, const std::function<void(Time)>& answer);
+
+  /// The rest is for a run without SMs. Fills in where the job runs, and how urgent it is.
   void add_cohorts(CohortScheduler::Job job, Time now);
   void predecessor_ended(WorkRef work, Time now);
   double progress_of(WorkRef work, Time now) { return cohorts_[run_.share_of(work).instance].progress_of(work, now); }

@@ -60,6 +60,11 @@ TEST_F(Jobs, AWidenedOneTakesAsLongAsOneWithAllItsRanks) {
   const RunResult all = run(job(8, steps), nodes_of(2, quick + Settings{"system.nodes=4"})).run;
   EXPECT_NEAR(in_us(wide.time) / in_us(all.time), 1, 0.03);
   EXPECT_NEAR(wide.fabric.joules / all.fabric.joules, 1, 0.01);
+  for (const Consumer part : {Consumer::kIssue, Consumer::kDram, Consumer::kLinks, Consumer::kIdle}) {
+    EXPECT_NEAR(wide.power.value_or(PowerResult()).energy[part] / all.power.value_or(PowerResult()).energy[part], 1,
+                0.1)
+        << kConsumerNames[static_cast<std::size_t>(part)];
+  }
   EXPECT_EQ(wide.jobs.at(0).gpus, 8U);
   EXPECT_EQ(wide.jobs.at(0).ranks.size(), 2U);
   EXPECT_EQ(wide.fabric.transfers.at(1).ranks, 8U);
