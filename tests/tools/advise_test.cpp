@@ -102,6 +102,8 @@ TEST_F(AdviseCommand, RecommendsTheLeastThatMeetsTheTargetAndSaysWhatIsLeft) {
       nlohmann::json::parse(advise("1s", {"--json", "-", "--set", "contexts.mig_profiles=none"}).out)["layouts"][0];
   EXPECT_EQ(first["shares"][0]["sm_percent"], 25);
   EXPECT_EQ(first["free"][0]["sm_percent"], 75);
+  EXPECT_THAT(text, HasSubstr("2 meet the targets, 0 miss them, 0 ruled out without a run, 4 not run because less is"));
+  EXPECT_THAT(advise("1s", {"--exhaustive"}).out, HasSubstr("6 meet the targets"));
 }
 
 TEST_F(AdviseCommand, RanksByEnergyOnRequest) {

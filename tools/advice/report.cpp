@@ -128,7 +128,8 @@ std::string advice_notes(const Advice& advice, const models::Scenario& scenario)
   std::string notes =
       fmt::format("Layouts: {} meet the targets, {} miss them, {} ruled out without a run",
                   advice.count(Verdict::kMeets), advice.count(Verdict::kMisses), advice.count(Verdict::kRuledOut));
-  for (const auto& [verdict, words] : {std::pair(Verdict::kRefused, "cannot hold the tenants"),
+  for (const auto& [verdict, words] : {std::pair(Verdict::kSurplus, "not run because less is enough"),
+                                       {Verdict::kRefused, "cannot hold the tenants"},
                                        {Verdict::kFailed, "failed"},
                                        {Verdict::kPending, "not tried before the interruption"}}) {
     if (advice.count(verdict) > 0) notes += fmt::format(", {} {}", advice.count(verdict), words);

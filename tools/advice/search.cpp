@@ -47,6 +47,7 @@ class Search {
         options_(std::move(options)),
         prunes_(!space.exhaustive),
         ranks_by_energy_(space.ranks_by_energy),
+        seeks_least_(prunes_ && !ranks_by_energy_ && all_have_targets(scenario)),
         monitor_(monitor) {
     options_.progress = [this](const models::Progress&) { return go_on(); };
     if (options_.warn) {
@@ -58,6 +59,8 @@ class Search {
     for (Layout& layout : list_layouts(scenario, space)) advice_.trials.push_back(checked(std::move(layout)));
     if (advice_.count(Verdict::kPending) == 0)
       throw InputError("no layout can hold the tenants; " + advice_.trials.back().reason);
+    // The list has the largest shares first, whose misses rule out most.
+    if (seeks_least_) std::ranges::reverse(advice_.trials);
   }
 
   Advice run(unsigned jobs) {
@@ -105,6 +108,7 @@ class Search {
     models::Scenario alone = scenario_;
     alone.baseline = false;
     alone.tenants = {scenario_.tenants[id]};
+    alone.tenants.front().jitter = false;
     models::Pace& pace = alone.tenants.front().pace;
     pace = {.repeat = std::min<std::uint64_t>(pace.repeat.value_or(2), 2)};
     models::RunOptions quiet = options_;
@@ -121,8 +125,7 @@ class Search {
   /// Finds by bisection the shares on which a tenant misses its target even alone.
   void screen(std::size_t id, models::Sharing sharing) {
     const models::TenantSpec& tenant = scenario_.tenants[id];
-    // With jitter, two repetitions bound nothing.
-    if (!has_target(tenant) || tenant.jitter) return;
+    if (!has_target(tenant)) return;
     std::vector<Share> open;
     for (const Trial& trial : advice_.trials) {
       const Share& share = trial.layout.shares[id];
@@ -156,10 +159,11 @@ class Search {
     }
   }
 
-  void rule_out(const std::string& reason, const std::function<bool(const Layout&)>& is_meant) {
+  void rule_out(const std::string& reason, const std::function<bool(const Layout&)>& is_meant,
+                Verdict verdict = Verdict::kRuledOut) {
     for (Trial& trial : advice_.trials) {
       if (trial.verdict != Verdict::kPending || !is_meant(trial.layout)) continue;
-      trial.verdict = Verdict::kRuledOut;
+      trial.verdict = verdict;
       trial.reason = reason;
     }
   }
@@ -176,6 +180,15 @@ class Search {
     };
     rule_out(fmt::format("{} misses its target under {}", scenario_.tenants[id].name, shares_text(known)),
              is_no_better);
+  }
+
+  void pass_over_larger_than(const Layout& enough) {
+    const auto is_no_smaller = [&](const Layout& layout) {
+      return layout.sharing == enough.sharing &&
+             std::ranges::equal(enough.shares, layout.shares,
+                                [](const Share& own, const Share& other) { return own.fits_in(other); });
+    };
+    rule_out(shares_text(enough) + " is enough", is_no_smaller, Verdict::kSurplus);
   }
 
   /// Runs the scenario as far as its baselines, which every layout then shares.
@@ -262,6 +275,7 @@ class Search {
     trial.verdict = outcome.verdict;
     trial.reason = std::move(outcome.reason);
     trial.result = std::move(outcome.result);
+    if (seeks_least_ && trial.verdict == Verdict::kMeets) pass_over_larger_than(trial.layout);
     for (std::size_t id = 0; prunes_ && trial.result && id < scenario_.tenants.size(); ++id) {
       const models::TenantSpec& tenant = scenario_.tenants[id];
       if (misses_clearly(tenant, judged_latency(tenant, trial.result->tenants[id]))) rule_out_worse_than(trial, id);
@@ -273,6 +287,7 @@ class Search {
   models::RunOptions options_;
   bool prunes_;
   bool ranks_by_energy_;
+  bool seeks_least_;
   models::Baselines baselines_;
 
   std::mutex mutex_;  // Guards the rest.

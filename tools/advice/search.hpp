@@ -9,8 +9,8 @@
 
 namespace warpline::advice {
 
-enum class Verdict : std::uint8_t { kMeets, kMisses, kRuledOut, kRefused, kFailed, kPending };
-inline constexpr std::array<std::string_view, 6> kVerdictNames = {"meets",   "misses", "ruled-out",
+enum class Verdict : std::uint8_t { kMeets, kMisses, kSurplus, kRuledOut, kRefused, kFailed, kPending };
+inline constexpr std::array<std::string_view, 7> kVerdictNames = {"meets",   "misses", "surplus", "ruled-out",
                                                                   "refused", "failed", "pending"};
 
 /// A layout and what became of it.
