@@ -125,13 +125,17 @@ JOBS = [
     ),
 ]
 
+TWO_SMS = ("gpc.sizes=2", "l2.size=1280KiB")
+PART_1 = ROOT / "validation" / "real_size" / "part-1.wlt"
 LONG_KERNELS = {
-    "Batch normalisation": ("torch_convolution", 7),
-    "A product of cuBLAS": ("torch_transformer", 10),
-    "Black-Scholes": ("black_scholes", 0),
-    "Mandelbrot set": ("mandelbrot", 0),
-    "N bodies": ("nbody", 0),
-    "3D stencil": ("stencil_3d", 0),
+    "Batch normalisation": (SUITE / "torch_convolution.wlt", 7, TWO_SMS),
+    "A product of cuBLAS": (SUITE / "torch_transformer.wlt", 10, TWO_SMS),
+    "Black-Scholes": (SUITE / "black_scholes.wlt", 0, TWO_SMS),
+    "Mandelbrot set": (SUITE / "mandelbrot.wlt", 0, TWO_SMS),
+    "N bodies": (SUITE / "nbody.wlt", 0, TWO_SMS),
+    "3D stencil": (SUITE / "stencil_3d.wlt", 0, TWO_SMS),
+    "An FP8 product of real size, on 8 SMs": (PART_1, 45, ("gpc.sizes=8", "l2.size=5MiB")),
+    "A sparse product of real size, on 2 SMs": (PART_1, 49, TWO_SMS),
 }
 
 
@@ -183,14 +187,13 @@ def referee(warpline: Warpline) -> bool:
 
 
 def long_kernels(warpline: Warpline) -> bool:
-    """Kernels of the suite on an H100 cut down to 2 SMs, where they take milliseconds. Each must be within 2%."""
+    """Kernels on an H100 cut down to a few SMs, where they take milliseconds. Each must be within 2%."""
     heading("Kernel", "Time", "Error", "Simulated", "Times faster")
     holds = True
-    for name, (trace, launch) in LONG_KERNELS.items():
-        run = ("run", "h100", SUITE / f"{trace}.wlt", f"--kernels={launch}", "--threads=1", "--set=gpc.sizes=2")
-        run_on_two = (*run, "--set=l2.size=1280KiB")
-        exact, exact_seconds = timed(warpline.json, *run_on_two)
-        sampled, seconds = timed(warpline.json, *run_on_two, "--sample", "--no-cache")
+    for name, (trace, launch, changes) in LONG_KERNELS.items():
+        run = ("run", "h100", trace, f"--kernels={launch}", "--threads=1", *(f"--set={each}" for each in changes))
+        exact, exact_seconds = timed(warpline.json, *run)
+        sampled, seconds = timed(warpline.json, *run, "--sample", "--no-cache")
         error = kernel_ns(sampled) / kernel_ns(exact) - 1
         share = sampled["kernel_time_ns_by_source"]["simulated"] / kernel_ns(sampled)
         row(name, f"{kernel_ns(exact) / 1e6:.1f} ms", f"{error:+.1%}", f"{share:.0%}", f"{exact_seconds / seconds:.1f}")
@@ -217,17 +220,22 @@ def cost(warpline: Warpline) -> bool:
         return lambda: warpline.scenario(tenants, sharing=sharing, reuse=True, baseline=True)
 
     def sweep(values: str) -> Callable[[], object]:
-        scenario = ("data-parallel", "--set=tenants.train.gpus=8", "--reuse", "-o", warpline.scratch / "sweep")
-        return lambda: warpline.call("sweep", *scenario, f"--vary=nvlink.lane_bandwidth={values}")
+        job = ("dgx-h100", "llama-70b-tp8", "--reuse", "-o", warpline.scratch / "sweep")
+        return lambda: warpline.call("sweep", *job, f"--vary=nvlink.lane_bandwidth={values}")
+
+    def sampled(*arguments: str) -> Callable[[], object]:
+        return lambda: warpline.call("run", "dgx-h100", *arguments, "--sample")
 
     llama = ROOT / "validation" / "transformer" / "llama.wlt"
     return all(
         [
+            measure("`llama-70b-tp8`", 120, sampled("llama-70b-tp8")),
+            measure("`llama-tiny-fsdp` widened to 1,024 GPUs", 300, sampled("llama-tiny-fsdp", "--widen=1024")),
             measure("The 1.1B Llama", 15, lambda: warpline.call("run", "h100", llama, "--sample")),
             measure("The same again", math.inf, lambda: warpline.call("run", "h100", llama, "--sample"), cold=False),
             measure("10,000 Poisson requests to each of two tenants, MPS", 60, requests("mps", 10_000)),
             measure("The same under MIG", 60, requests("mig", 10_000)),
-            measure("A sweep over links on 8 GPUs, first point", math.inf, sweep("23.6GB/s")),
+            measure("A sweep of `llama-70b-tp8` over links, first point", math.inf, sweep("23.6GB/s")),
             measure("Each further point", 5, sweep("6GB/s,12GB/s,47GB/s,94GB/s"), parts=4, cold=False),
             measure("`advise llama-serving`", 300, lambda: warpline.call("advise", "llama-serving")),
         ]
