@@ -9,6 +9,7 @@ gpc:
 l2:
   size: 6 MiB                       # whitepaper
   clock: 1530 MHz                   # assumed equal to the SM clock
+  interleave: 512 B                 # assumed, as on Hopper
   slices: 64                        # whitepaper: 2048 B per cycle at 32 B each
   hit_latency: 155 ns               # mt4g: 214 cycles at 1380 MHz
 dram:

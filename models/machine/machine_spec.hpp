@@ -325,6 +325,7 @@ struct PowerSpec {
   Time interval = microseconds(70'000);
   double voltage_slope = 0.85;
   double least_voltage = 0.7;  // Assumed.
+  double least_clock = 0.125;  // Assumed.
   Power idle{114};
   bool measured = false;
   EventEnergies picojoules;

@@ -106,8 +106,20 @@ std::optional<std::string> remark_on_key(std::string_view key, const MachineSpec
                        key != "power.measured";
   if (governs && result.power && !result.was_throttled(spec) && !result.kernels.empty() &&
       (key != "power.limit" || spec.power.limit > Power())) {
+    const double watts = result.power->watts_over(result.time) / result.power->gpus;
+    if (spec.power.limit > Power() && watts > static_cast<double>(spec.power.limit.count()))
+      return fmt::format(
+          "{} had no effect, since the run ended before the governor acted; repeat the work for a second or more", key);
     return fmt::format("{} had no effect, since the governor never had to lower the clock; the kernels are bound by {}",
                        key, limit_of(spec, result));
+  }
+  const auto has_mma_sync = [](const KernelResult& kernel) {
+    return kernel.counters[Counter::kTensorCycles] > 0 && kernel.counters[Counter::kTensorOperandCycles] == 0;
+  };
+  if ((key == "sm.tensor.latency" || key == "sm.tensor.synchronous_share") &&
+      result.counters[Counter::kTensorOperandCycles] > 0 && spec.sm.tensor.warpgroup &&
+      std::ranges::none_of(result.kernels, has_mma_sync)) {
+    return fmt::format("{} is of mma.sync, but these kernels use wgmma, which has the keys sm.tensor.warpgroup_*", key);
   }
   // Copies between GPUs and collectives use L2 and DRAM too, outside any kernel's counters.
   const bool beside_kernels = result.fabric.transfer_dram_bytes > Bytes(0) &&

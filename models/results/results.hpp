@@ -39,8 +39,9 @@ struct KernelResult {
   /// How many launches it stands for. The extrapolated repetitions of a launch share the entry of the first, which has
   /// their mean duration.
   std::uint64_t launches = 1;
-  bool profiled = false;  ///< It took the time that a profile gave it, and has no counters.
-  double joules = 0;      ///< Beyond what the GPU draws when idle.
+  bool profiled = false;                   ///< It took the time that a profile gave it, and has no counters.
+  Frequency ceiling = Frequency::never();  ///< That the power governor allowed its SMs when it ended.
+  double joules = 0;                       ///< Beyond what the GPU draws when idle.
 
   Bytes remote_bytes() const {
     return Bytes(counters[Counter::kRemoteReadBytes] + counters[Counter::kRemoteWriteBytes]);
@@ -85,6 +86,7 @@ struct PowerResult {
   Energy energy;
   unsigned gpus = 1;
   Frequency lowest_ceiling;  ///< That any governor set for its SMs' clock.
+  bool holds_limit = true;   ///< Otherwise some GPU drew more even at its lowest clock.
 
   double watts_over(Time time) const { return time > Time() ? energy.total() / to_seconds(time) : 0; }
   bool operator==(const PowerResult&) const = default;

@@ -99,6 +99,8 @@ KernelSummary summarise(const KernelResult& kernel, const MachineSpec& spec) {
     summary.bound = "unknown";
   } else if (!summary.utilisation.empty() && summary.utilisation.front().share >= kNearlyFull) {
     summary.bound = summary.utilisation.front().name;
+  } else if (kernel.ceiling < spec.sm.clock * 9 / 10) {
+    summary.bound = "power limit";
   } else {
     summary.bound = fixed_cost * 2 >= kernel.duration ? "launch" : "latency";
   }

@@ -59,6 +59,17 @@ Demand::Demand(const Outcome& outcome, const MachineSpec& spec, const Allotment&
                                     kFullLoad * full_wave / (on_sm * std::ranges::max(sm))));
 }
 
+double Demand::stretch_under(Frequency ceiling) const {
+  if (ceiling >= timing.clock) return 1;
+  const double cycle = static_cast<double>(timing.clock.count()) / static_cast<double>(ceiling.count());
+  if (stretches.empty()) return cycle;
+  std::size_t next = 0;
+  while (next + 1 < stretches.size() && kSlowerCycles[next] < cycle) ++next;
+  const double cycle_before = next == 0 ? 1 : kSlowerCycles[next - 1];
+  return std::lerp(next == 0 ? 1 : stretches[next - 1], stretches[next],
+                   (cycle - cycle_before) / (kSlowerCycles[next] - cycle_before));
+}
+
 double Demand::wave(std::uint64_t count, bool is_last) const {
   const std::uint64_t full_waves = (blocks - 1) / timing.most_resident;
   const auto length = static_cast<double>(timing.length.count());

@@ -9,6 +9,9 @@
 
 namespace warpline::models {
 
+/// How many times as long an SM's cycle is in the rehearsals that show how a launch follows the clock.
+inline constexpr std::array<double, 5> kSlowerCycles{4.0 / 3, 3, 8, 16, 32};
+
 /// What a launch asks of a GPU, by its rehearsal.
 struct Demand {
   Demand(const Outcome& outcome, const MachineSpec& spec, const Allotment& allotment);
@@ -16,15 +19,12 @@ struct Demand {
   /// The picoseconds for which so many blocks, placed together, keep their places.
   double wave(std::uint64_t count, bool is_last) const;
   /// How many times as long it takes when the SMs' clock may be no higher than `ceiling`.
-  double stretch_under(Frequency ceiling) const {
-    if (ceiling >= timing.clock) return 1;
-    return 1 +
-           clock_sensitivity * (static_cast<double>(timing.clock.count()) / static_cast<double>(ceiling.count()) - 1);
-  }
+  double stretch_under(Frequency ceiling) const;
 
   Outcome::Timing timing;
   Energy energy;
-  double clock_sensitivity = 1;  ///< The share of its time that grows with the SMs' cycle.
+  /// The stretch at each of kSlowerCycles that has been rehearsed. Without any, its time follows the SMs' cycle.
+  std::vector<double> stretches;
   std::uint64_t blocks;
   double on_sm;  ///< The most blocks that an SM held.
   /// The picoseconds for which a block keeps each unit busy: DRAM, L2 and its links, and those of an SM.

@@ -51,8 +51,12 @@ void EnergyMeter::govern(Time since, Time now) {
 }
 
 Time EnergyMeter::steady_for(Time now) const {
-  const auto is_settled = [&](const PowerGovernor& governor) { return governor.is_settled(since_, now); };
+  const auto is_settled = [&](const PowerGovernor& governor) { return governor.is_settled(now); };
   return std::ranges::all_of(governors_, is_settled) ? Time::never() : next_ - now;
+}
+
+void EnergyMeter::load_changed(Time now) {
+  for (PowerGovernor& governor : governors_) governor.load_changed(now);
 }
 
 void EnergyMeter::repetition_ended(TenantId tenant) {
@@ -67,7 +71,7 @@ void EnergyMeter::repeat_last(TenantId tenant, std::uint64_t times) {
   own.when_last_ended += copies;
 }
 
-void EnergyMeter::report(RunResult& result, Time now) const {
+void EnergyMeter::report(RunResult& result, Time simulated, Time now) const {
   for (unsigned device = 0; device < governors_.size() && now > since_; ++device)
     observer_.power_measured({device, since_, now, governors_[device].watts(since_, now), ceiling(device)});
   // A profile's kernels have no counters.
@@ -75,14 +79,15 @@ void EnergyMeter::report(RunResult& result, Time now) const {
   // The figures of the fabric are those of all replicas already.
   const Bytes moved = result.fabric.transfer_dram_bytes;
   Energy energy = energy_of_moving(moved / 2, moved / 2, spec_);
+  energy[Consumer::kLinks] = result.fabric.joules;
+  if (simulated > Time()) energy = energy * (to_seconds(result.busy.gpu) / to_seconds(simulated));
   for (std::size_t id = 0; id < tenants_.size(); ++id) {
     energy += tenants_[id].used * workload_.replicas;
     result.tenants[id].joules = tenants_[id].used.total() * workload_.replicas;
   }
-  energy[Consumer::kLinks] = result.fabric.joules;
   const unsigned gpus = workload_.devices() * spec_.span * workload_.replicas;
   energy[Consumer::kIdle] = static_cast<double>(spec_.power.idle.count()) * gpus * to_seconds(result.time);
-  result.power = {energy, gpus, lowest_ceiling_};
+  result.power = {energy, gpus, lowest_ceiling_, std::ranges::none_of(governors_, &PowerGovernor::has_failed)};
 }
 
 }  // namespace warpline::models

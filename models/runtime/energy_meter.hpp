@@ -21,7 +21,8 @@ class EnergyMeter {
   EnergyMeter(const MachineSpec& spec, const Workload& workload, Observer& observer);
 
   Frequency ceiling(unsigned device) const { return governors_[device].ceiling(); }
-  /// Whether any governor has ever lowered a clock.
+  /// That any governor has ever set.
+  Frequency lowest_ceiling() const { return lowest_ceiling_; }
   bool has_throttled() const { return lowest_ceiling_ < spec_.sm.clock; }
 
   /// Work begins. The governors rest while there is none, so that a machine on which nothing can move comes to rest.
@@ -41,12 +42,14 @@ class EnergyMeter {
 
   /// For how long the clocks will stay as they are, if the load does.
   Time steady_for(Time now) const;
+  void load_changed(Time now);
   void repetition_ended(TenantId tenant);
   /// So many repetitions are copied instead of simulated.
   void repeat_last(TenantId tenant, std::uint64_t times);
 
-  /// Fills in the energies of a result that has its time, its tenants and its links.
-  void report(RunResult& result, Time now) const;
+  /// Fills in the energies of a result that has its time, its tenants and its links. Those links carried only
+  /// the repetitions that were simulated, in `simulated` of the GPU time.
+  void report(RunResult& result, Time simulated, Time now) const;
 
  private:
   struct Launch {

@@ -54,6 +54,7 @@ void FrontEnd::step(Time now) {
     run_.events.run_next();
   } else if (run_.arrivals.next_time() == now) {
     const TenantId id = run_.arrivals.step();
+    if (run_.arrivals.finished(id) == 0) run_.energy.load_changed(now);
     run_.tenants[id].ledger().begin(now);
     streams_.begin_repetition(id, now);
   } else if (distributor_.next_switch() == now) {
@@ -99,6 +100,7 @@ void FrontEnd::repetition_ended(TenantId id, Time now) {
   const Repetition repetition = run_.arrivals.finish(id, served, run_.busy.until(now), run_.energy.steady_for(now));
   for (TenantId each = 0; each < run_.tenants.size() && run_.arrivals.skipped() > skipped; ++each)
     run_.energy.repeat_last(each, run_.arrivals.last_copied(each));
+  if (pace.repeat == run_.arrivals.finished(id)) run_.energy.load_changed(now);
   run_.ranges[id].repetition_ended(now - repetition.latency());
   run_.events.set_limit(kLongestRun - run_.arrivals.skipped());
   run_.observer.repetition_ended(id, repetition, run_.arrivals.skipped() - skipped, now);
@@ -186,7 +188,7 @@ void FrontEnd::report(RunResult& result) && {
   const BusyTime skipped = run_.arrivals.skipped_busy();
   result.sources.reused += skipped.gpu;
   result.busy = {simulated.gpu + skipped.gpu, simulated.host + skipped.host};
-  run_.energy.report(result, now_);
+  run_.energy.report(result, simulated.gpu, now_);
 }
 
 }  // namespace warpline::models

@@ -44,13 +44,14 @@ void KernelLog::add(KernelResult kernel, Time simulated) {
   kernels_.push_back(std::move(kernel));
 }
 
-bool KernelLog::add_again(std::uint32_t tenant, std::uint64_t launch, Time duration, Cycles cycles, double joules,
-                          const Counters& counters) {
+bool KernelLog::add_again(std::uint32_t tenant, std::uint64_t launch, Time duration, Cycles cycles, Frequency ceiling,
+                          double joules, const Counters& counters) {
   if (launch >= shared_[tenant].size() || shared_[tenant][launch] == 0) return false;
   KernelResult& entry = kernels_[shared_[tenant][launch] - 1];
   ++entry.launches;
   entry.duration += duration;
   entry.cycles += cycles;
+  entry.ceiling = ceiling;
   entry.joules += joules;
   counters_[tenant] += counters;
   sources_.reused += duration;

@@ -21,8 +21,8 @@ class KernelLog {
   /// `simulated` is the part of its duration that was. Unless that is zero, it gets an entry of its own.
   void add(KernelResult kernel, Time simulated);
   /// Adds an extrapolated launch to the entry of its earlier repetitions, and returns whether there is one.
-  bool add_again(std::uint32_t tenant, std::uint64_t launch, Time duration, Cycles cycles, double joules,
-                 const Counters& counters);
+  bool add_again(std::uint32_t tenant, std::uint64_t launch, Time duration, Cycles cycles, Frequency ceiling,
+                 double joules, const Counters& counters);
 
   /// Of all tenants' launches so far.
   Counters counters() const;

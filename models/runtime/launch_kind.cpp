@@ -89,26 +89,33 @@ LaunchKind::LaunchKind(const MachineSpec& spec, const KernelBody& body, const Fo
 
 void LaunchKind::learn(Rehearsed& rehearsed, Outcome outcome) const {
   rehearsed.outcome = std::move(outcome);
-  rehearsed.demand.emplace(rehearsed.outcome, spec_, allotment_).clock_sensitivity = clock_sensitivity_.value_or(1);
+  rehearsed.demand.emplace(rehearsed.outcome, spec_, allotment_).stretches = stretches_;
 }
 
-std::optional<Rehearsal> LaunchKind::rehearsal_at_lower_clock() const {
+std::optional<Rehearsal> LaunchKind::rehearsal_at_lower_clock(Frequency ceiling) const {
   constexpr double kBoundBySms = 0.8;
-  if (clock_sensitivity_ || rehearsed_.empty() || !rehearsed_.front().demand) return std::nullopt;
+  constexpr double kFarthestExtrapolation = 1.2;
+  const std::size_t known = stretches_.size();
+  if (known == kSlowerCycles.size() || rehearsed_.empty() || !rehearsed_.front().demand) return std::nullopt;
   const Demand& demand = *rehearsed_.front().demand;
   const double busy = std::ranges::max(demand.sm) * static_cast<double>(demand.blocks) / allotment_.usable_sms();
   if (busy >= kBoundBySms * static_cast<double>(demand.timing.length.count())) return std::nullopt;
+  const auto slower_by = [&](double cycle) {
+    return Frequency(std::llround(static_cast<double>(demand.timing.clock.count()) / cycle));
+  };
+  if (known > 0 && ceiling >= slower_by(kSlowerCycles[known - 1] * kFarthestExtrapolation)) return std::nullopt;
   Rehearsal rehearsal = rehearsal_of(rehearsed_.front());
-  rehearsal.ceiling = demand.timing.clock * 3 / 4;
+  rehearsal.ceiling = slower_by(kSlowerCycles[known]);
   return rehearsal;
 }
 
 void LaunchKind::learn_at_lower_clock(const Outcome& outcome) {
   const double stretch =
       in_units_of(std::max(rehearsed_.front().outcome.timing.length, Time(1)), outcome.timing.length);
-  clock_sensitivity_ = std::clamp((stretch - 1) * 3, 0.0, 1.0);
+  stretches_.push_back(
+      std::clamp(stretch, stretches_.empty() ? 1 : stretches_.back(), kSlowerCycles[stretches_.size()]));
   for (Rehearsed& each : rehearsed_) {
-    if (each.demand) each.demand->clock_sensitivity = *clock_sensitivity_;
+    if (each.demand) each.demand->stretches = stretches_;
   }
 }
 

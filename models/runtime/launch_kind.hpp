@@ -43,8 +43,9 @@ class LaunchKind {
   /// A guess at the time of all that are planned, in nanoseconds.
   double planned_time() const { return to_nanoseconds(expected_) * static_cast<double>(planned_); }
   void learn(Rehearsed& rehearsed, Outcome outcome) const;
-  /// The rehearsal that would show how it follows the SMs' clock. None if that is known, or plain without one.
-  std::optional<Rehearsal> rehearsal_at_lower_clock() const;
+  /// The next rehearsal that would show how it follows the SMs' clock down to `ceiling`. None if that is known, or
+  /// plain without one.
+  std::optional<Rehearsal> rehearsal_at_lower_clock(Frequency ceiling) const;
   void learn_at_lower_clock(const Outcome& outcome);
 
   /// Expects so many more launches to find this warmth.
@@ -73,7 +74,7 @@ class LaunchKind {
   Time expected_;
   Variants variants_;
   std::deque<Rehearsed> rehearsed_;
-  std::optional<double> clock_sensitivity_;
+  std::vector<double> stretches_;  // As in Demand.
   std::uint64_t planned_ = 0;
   std::uint64_t met_ = 0;
   double debt_ = 0;  // The sum of the distances of all launches from their stand-ins, in expected times.

@@ -195,12 +195,13 @@ void Launches::collect(Slot slot, Time now) {
   const Time duration = now - launch.start;
   const Cycles cycles = clock_.cycle_at(duration);
   const Outcome* outcome = launch.outcome;
+  const Frequency ceiling = run_.energy.ceiling(run_.device_of(work));
   double joules = 0;
   if (outcome != nullptr) {
     run_.energy.charge_launch(slot, run_.account_of(work), launch.demand->energy);
     joules = run_.energy.close_launch(slot);
     if (!launch.is_first_use &&
-        log_.add_again(work.tenant, run_.order_of(work).launch, duration, cycles, joules, outcome->counters))
+        log_.add_again(work.tenant, run_.order_of(work).launch, duration, cycles, ceiling, joules, outcome->counters))
       return;
   }
   KernelResult result{.tenant = work.tenant,
@@ -222,6 +223,7 @@ void Launches::collect(Slot slot, Time now) {
                       .substitutions = {kernel.program->substitutions.begin(), kernel.program->substitutions.end()},
                       .extrapolated = outcome != nullptr && (!launch.is_first_use || outcome->timing.skipped > Time()),
                       .profiled = traces::given_duration(run_.command_of(work)).has_value(),
+                      .ceiling = ceiling,
                       .joules = joules};
   if (outcome != nullptr) {
     result.counters = outcome->counters;

@@ -217,7 +217,7 @@ void Outcomes::learn_clock_sensitivities() {
   std::vector<LaunchKind*> kinds;
   std::vector<Rehearsal> rehearsals;
   for (LaunchKind& kind : kinds_) {
-    if (const std::optional<Rehearsal> rehearsal = kind.rehearsal_at_lower_clock()) {
+    if (const std::optional<Rehearsal> rehearsal = kind.rehearsal_at_lower_clock(run_.energy.lowest_ceiling())) {
       kinds.push_back(&kind);
       rehearsals.push_back(*rehearsal);
     }
@@ -225,6 +225,7 @@ void Outcomes::learn_clock_sensitivities() {
   if (kinds.empty()) return;
   const std::vector<Outcome> outcomes = stage_.rehearse(rehearsals);
   for (std::size_t i = 0; i < kinds.size(); ++i) kinds[i]->learn_at_lower_clock(outcomes[i]);
+  learn_clock_sensitivities();
 }
 
 void Outcomes::report_links(FabricResult& fabric) const {

@@ -32,7 +32,7 @@ class Outcomes {
   /// Call as a copy or memset ends, and as memory is allocated or freed.
   void note(WorkRef work);
 
-  /// Rehearses at a lower clock the kinds that have not been yet. Throws Cancelled.
+  /// Rehearses the kinds at lower clocks, down to the lowest that a governor has set. Throws Cancelled.
   void learn_clock_sensitivities();
 
   /// Adds what the launches have sent over links. Only those of the first device are named in their rehearsals.

@@ -1,12 +1,14 @@
 #include "models/runtime/power_governor.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace warpline::models {
 
 Energy PowerGovernor::charge(const Energy& work) {
   work_ += work;
+  of_this_load_ += work;
   return voltage_ == 1 ? work : work.at_voltage(voltage_);
 }
 
@@ -29,6 +31,8 @@ void PowerGovernor::govern(Time since, Time now) {
   const double seconds = to_seconds(now - since);
   window_.push_back({now, work_.at_voltage(voltage_).total()});
   const Energy work = std::exchange(work_, {});
+  of_this_load_ = {};
+  this_load_since_ = now;
   const double allowed = allowed_watts(now);
   if (spec_.power.limit == Power()) return;
 
@@ -41,15 +45,24 @@ void PowerGovernor::govern(Time since, Time now) {
   const Frequency step = spec_.sm.clock / 512;
   Frequency ceiling = spec_.sm.clock;
   const bool is_over_limit = watts_under(ceiling) > limit_watts();
-  while (ceiling > spec_.sm.clock / 8 && watts_under(ceiling) > allowed) ceiling -= step;
-  over_limit_since_ = is_over_limit ? std::min(over_limit_since_, since) : Time::never();
+  const Frequency lowest(std::llround(static_cast<double>(spec_.sm.clock.count()) * spec_.power.least_clock));
+  while (ceiling > lowest && watts_under(ceiling) > allowed) ceiling = std::max(lowest, ceiling - step);
+  has_failed_ = has_failed_ || (ceiling_ == lowest && watts_under(lowest) > allowed);
+  over_limit_since_ = is_over_limit ? std::min(over_limit_since_, now) : Time::never();
   ceiling_ = ceiling;
   voltage_ = voltage_at(ceiling, spec_);
 }
 
-bool PowerGovernor::is_settled(Time since, Time now) const {
+void PowerGovernor::load_changed(Time now) {
+  of_this_load_ = {};
+  this_load_since_ = now;
+  if (over_limit_since_ != Time::never()) over_limit_since_ = now;
+}
+
+bool PowerGovernor::is_settled(Time now) const {
   if (over_limit_since_ != Time::never()) return now - over_limit_since_ >= spec_.power.window * 2;
-  return spec_.power.limit == Power() || watts(since, now) <= limit_watts();
+  const double joules = (limit_watts() - idle_watts()) * to_seconds(now - this_load_since_);
+  return spec_.power.limit == Power() || of_this_load_.total() <= joules;
 }
 
 }  // namespace warpline::models

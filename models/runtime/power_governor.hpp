@@ -22,8 +22,12 @@ class PowerGovernor {
   /// Ends an interval, and sets the ceiling that would have kept its work within what the next one may draw.
   void govern(Time since, Time now);
 
+  /// A tenant has begun or ended, so what the device drew before says nothing of what it will draw.
+  void load_changed(Time now);
   /// Whether the same load would leave the ceiling where it is.
-  bool is_settled(Time since, Time now) const;
+  bool is_settled(Time now) const;
+  /// Whether it has been over its limit even at the lowest clock.
+  bool has_failed() const { return has_failed_; }
 
  private:
   struct Interval {
@@ -41,6 +45,9 @@ class PowerGovernor {
   Energy work_;  // Of the current interval, at the full voltage.
   std::deque<Interval> window_;
   Time over_limit_since_ = Time::never();
+  Energy of_this_load_;  // At the full voltage, since the load changed or the interval began.
+  Time this_load_since_;
+  bool has_failed_ = false;
 };
 
 }  // namespace warpline::models

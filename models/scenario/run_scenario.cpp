@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <map>
 
 #include "models/scenario/profile_fit.hpp"
 #include "models/simulation.hpp"
@@ -88,6 +89,15 @@ struct LoneRuns {
     warm.end += longer + host - warm.spent[Activity::kHost];
     warm.spent[Activity::kRunning] = running;
     warm.spent[Activity::kHost] = host;
+    // A launch's last entry is its latest, or the mean of its extrapolated repetitions.
+    std::map<std::uint64_t, const KernelResult*> latest;
+    for (const KernelResult& kernel : whole.kernels) latest[kernel.launch] = &kernel;
+    for (KernelResult& kernel : baseline.kernels) {
+      if (kernel.repetition == 0) continue;
+      kernel.duration = latest.at(kernel.launch)->duration;
+      kernel.cycles = latest.at(kernel.launch)->cycles;
+      kernel.ceiling = latest.at(kernel.launch)->ceiling;
+    }
     return baseline;
   }
 };
@@ -96,6 +106,18 @@ struct LoneRuns {
 
 void check_scenario(const Scenario& scenario, const TraceSource& traces, const RunOptions& options) {
   check_workload(scenario.machine, placement_of(scenario, traces, options).workload, options);
+}
+
+void check_energy_compares(const Scenario& scenario, const TraceSource& traces) {
+  for (const TenantSpec& tenant : scenario.tenants) {
+    if (!tenant.pace.repeat) {
+      throw scenario.error(tenant, "repeat",
+                           "an endless tenant does more work in some runs than in others, so their energies do not "
+                           "compare; give it a number of repetitions");
+    }
+    if (has_timed_launches(open_trace_of(scenario, tenant, traces)))
+      throw scenario.error(tenant, "trace", "its kernels have their times from a profile, and no energy; rank by time");
+  }
 }
 
 ScenarioResult run_scenario(const Scenario& scenario, const TraceSource& traces, const ScenarioOptions& options) {

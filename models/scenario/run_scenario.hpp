@@ -26,6 +26,9 @@ struct ScenarioOptions {
 /// anything.
 void check_scenario(const Scenario& scenario, const TraceSource& traces, const RunOptions& options = {});
 
+/// Throws InputError if runs of this scenario cannot be ranked by their energy.
+void check_energy_compares(const Scenario& scenario, const TraceSource& traces);
+
 /// Runs each tenant alone, unless the scenario wants no baseline, and then all together. Throws InputError when they
 /// do not fit the machine, and SimulationError on a hang. Runs on different threads share nothing.
 ScenarioResult run_scenario(const Scenario& scenario, const TraceSource& traces, const ScenarioOptions& options = {});

@@ -107,6 +107,7 @@ TEST_F(AdviseCommand, RecommendsTheLeastThatMeetsTheTargetAndSaysWhatIsLeft) {
 }
 
 TEST_F(AdviseCommand, RanksByEnergyOnRequest) {
+  EXPECT_THAT(advise("1s", {"--rank", "energy"}).err, HasSubstr("an endless tenant does more work"));
   dir_.write("s.yaml", "machine: small.yaml\ntenants:\n  - {name: serve, trace: serve.wlt}\n");
   const auto first = nlohmann::json::parse(
       advise("1s", {"--json", "-", "--rank", "energy", "--set", "contexts.mig_profiles=none"}).out)["layouts"][0];

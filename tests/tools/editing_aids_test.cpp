@@ -22,7 +22,7 @@ TEST(Completion, OffersCommandsOptionsPresetsKeysAndChoices) {
   EXPECT_EQ(bash_offers("warpline run h100 --set l2.siz", "l2.siz"), "l2.size=");
   EXPECT_EQ(bash_offers("warpline run h100 --set policies.warps=two", "two"), "two-level");
   EXPECT_EQ(bash_offers("warpline sweep --vary sharing=mps,mi", "mps,mi"), "mps,mig");
-  EXPECT_EQ(bash_offers("warpline sweep --rank ", ""), "gpu-time time kernel-time p99 throughput fairness");
+  EXPECT_EQ(bash_offers("warpline sweep --rank ", ""), "gpu-time time kernel-time energy p99 throughput fairness");
 }
 
 TEST(Completion, LeavesPathsAndOtherProgramsToTheShell) {

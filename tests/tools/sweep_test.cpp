@@ -125,6 +125,10 @@ TEST_F(SweepCommand, RanksByEnergy) {
   };
   EXPECT_EQ(best_by("gpu-time"), "hungry.yaml");
   EXPECT_EQ(best_by("energy"), "small.yaml");
+  EXPECT_THAT(sweep({"h100", WARPLINE_SOURCE_DIR "/tests/profiles/h100/graph.json.gz", "--vary",
+                     "host.launch_cost=2us,4us", "--rank", "energy"})
+                  .err,
+              HasSubstr("no energy"));
 }
 
 TEST_F(SweepCommand, RanksTailsByTheTenantsThatHaveATarget) {

@@ -54,6 +54,7 @@ Advice advise(const AdviseRequest& request, const Monitor& monitor) {
   options.threads = options.threads.value_or(std::max(1U, usable_cores() / jobs));
   Replay replay(options, session.monitor());
   replay.open_traces(scenario);
+  if (request.rank == "energy") models::check_energy_compares(scenario, replay.source());
   const auto found = std::make_shared<const advice::Advice>(advice::search_layouts(
       scenario, replay.source(), replay.options(),
       {request.step, request.exhaustive, request.max_layouts, request.rank == "energy"}, jobs, session.monitor()));

@@ -25,9 +25,13 @@ std::vector<ConditionalKeys> conditional_keys(const models::MachineSpec& spec, m
   };
   const bool crossed_spine = std::ranges::any_of(
       result.fabric.links, [](const models::LinkResult& link) { return link.to == "spine" && link.wire > Bytes(); });
+  const bool copied = std::ranges::any_of(result.tenants, [](const models::TenantRun& tenant) {
+    return tenant.totals.spent[static_cast<std::size_t>(models::Activity::kCopy)] > 0 || tenant.unfinished_share > 0;
+  });
   const std::string& pages = spec.policies.pages;
   return {
       {{"nvlink."}, carried("nvlink"), "nothing crossed an NVLink"},
+      {{"pcie.", "copy."}, copied || carried("pcie"), "nothing was copied, and nothing crossed PCIe"},
       {{"network.oversubscription"}, crossed_spine, "nothing crossed a spine; network.leaf_nics makes smaller leaves"},
       {{"interposer."}, carried("interposer"), "nothing crossed between modules"},
       {{"pages.threshold", "pages.most_moves", "pages.fault_latency", "pages.shootdown_latency"},

@@ -13,11 +13,9 @@ Json power_json(const models::RunResult& result, const models::MachineSpec& spec
   Json parts;
   for (std::size_t part = 0; part < models::kConsumerNames.size(); ++part)
     parts[std::string(models::kConsumerNames[part])] = power.energy[static_cast<models::Consumer>(part)];
-  Json members = {{"energy_j", power.energy.total()},
-                  {"average_power_w", power.watts_over(result.time)},
-                  {"energy_j_by_component", parts},
-                  {"lowest_clock_hz", power.lowest_ceiling.count()},
-                  {"energies_measured", spec.power.measured}};
+  Json members = {{"energy_j", power.energy.total()},       {"average_power_w", power.watts_over(result.time)},
+                  {"energy_j_by_component", parts},         {"lowest_clock_hz", power.lowest_ceiling.count()},
+                  {"holds_power_limit", power.holds_limit}, {"energies_measured", spec.power.measured}};
   if (!result.power) {
     for (Json& member : members) member = nullptr;
   }
@@ -33,6 +31,7 @@ std::string power_line(const models::RunResult& result, const models::MachineSpe
     text += fmt::format("; power.limit of {} W took the clock down to {} MHz", spec.power.limit.count(),
                         power.lowest_ceiling / megahertz(1));
   }
+  if (!power.holds_limit) text += ", and even that does not hold it";
   return text + (spec.power.measured ? "\n" : "; the energy of each event was not measured on this GPU\n");
 }
 

@@ -10,6 +10,7 @@
 #include "tools/common/installation.hpp"
 #include "tools/common/kernel_selection.hpp"
 #include "tools/common/machine_keys.hpp"
+#include "tools/sweep/metrics.hpp"
 
 namespace warpline::sweep {
 namespace {
@@ -113,8 +114,10 @@ void Job::check_fit(Contents& contents) const {
   const auto open = [&](const std::filesystem::path& path) -> const traces::TraceReader& {
     return contents.trace(path).reader;
   };
-  if (subject_->is_scenario) return models::check_scenario(scenario, open, options);
-  models::check_scenario(models::lone_scenario(scenario.machine, subject_->file), open, options);
+  const models::Scenario run =
+      subject_->is_scenario ? scenario : models::lone_scenario(scenario.machine, subject_->file);
+  models::check_scenario(run, open, options);
+  if (plan_->rank == kEnergy.name) models::check_energy_compares(run, open);
 }
 
 std::vector<std::string> Job::arguments(Contents& contents, const std::filesystem::path& output) const {

@@ -10,9 +10,11 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import geometric_mean
 
-from study import SUITE, Warpline, command_line, heading, kernel_ns, row
+from no_gpu import capture
+from study import ROOT, SUITE, Warpline, command_line, heading, kernel_ns, row
 
 # Every CUDA program of the suite with a kernel of at least 256 blocks that moves over 16 MiB of DRAM on an H100.
 WORKLOADS = [
@@ -95,9 +97,9 @@ class Run:
     remote_bytes: int
 
 
-def simulate(warpline: Warpline, design: str, workload: str) -> Run:
+def simulate(warpline: Warpline, design: str, trace: Path) -> Run:
     machine, *changes = DESIGNS[design]
-    result = warpline.json("run", machine, SUITE / f"{workload}.wlt", *(f"--set={change}" for change in changes))
+    result = warpline.json("run", machine, trace, *(f"--set={change}" for change in changes))
     return Run(kernel_ns(result), result["remote_bytes"])
 
 
@@ -105,10 +107,10 @@ def percent(change: float | None) -> str:
     return "" if change is None else f"{change:+.1%}"
 
 
-def report(runs: dict[tuple[str, str], Run], workloads: list[str]) -> bool:
+def report(runs: dict[tuple[str, Path], Run], claims: list[Claim], workloads: list[Path]) -> bool:
     heading("Design", "Against", "Speed", "Least, most", "Paper, memory-intensive", "Paper, all", "Traffic", "Paper")
     agrees = True
-    for claim in CLAIMS:
+    for claim in claims:
         ratios = [runs[claim.against, each].kernel_ns / runs[claim.design, each].kernel_ns for each in workloads]
         gain = geometric_mean(ratios) - 1
         ours, theirs = (sum(runs[name, each].remote_bytes for each in workloads) for name in (claim.design, "mcm-4"))
@@ -124,15 +126,26 @@ def report(runs: dict[tuple[str, str], Run], workloads: list[str]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=WORKLOADS, help="applications of the suite")
+    parser.add_argument(
+        "--like-paper",
+        action="store_true",
+        help="instead, compare with mcm-4 on the programs of validation/modules, which needs nvcc",
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="simulations at once")
     parser.add_argument("--each", action="store_true", help="also print every run's time and traffic")
     with command_line(parser) as (warpline, arguments), ThreadPoolExecutor(max(1, arguments.jobs)) as pool:
-        points = [(design, workload) for workload in arguments.workloads for design in DESIGNS]
+        claims, traces = CLAIMS, [SUITE / f"{workload}.wlt" for workload in arguments.workloads]
+        if arguments.like_paper:
+            claims = [claim for claim in CLAIMS if "mcm-4" in (claim.design, claim.against)]
+            sources = sorted((ROOT / "validation" / "modules").glob("*.cu"))
+            traces = [capture(warpline, source, warpline.scratch)[0] for source in sources]
+        designs = [name for name in DESIGNS if any(name in (claim.design, claim.against) for claim in claims)]
+        points = [(design, trace) for trace in traces for design in designs]
         results = pool.map(lambda point: simulate(warpline, *point), points)
         runs = dict(zip(points, results, strict=True))
-    for (design, workload), run in runs.items() if arguments.each else []:
-        print(f"{workload:18} {design:24} {run.kernel_ns / 1000:9.1f} us {run.remote_bytes / 2**20:9.1f} MiB")
-    return int(not report(runs, arguments.workloads))
+    for (design, trace), run in runs.items() if arguments.each else []:
+        print(f"{trace.stem:18} {design:24} {run.kernel_ns / 1000:9.1f} us {run.remote_bytes / 2**20:9.1f} MiB")
+    return int(not report(runs, claims, traces))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from study import ROOT, SUITE, Keys, Warpline, command_line, heading, row
 
+PROGRAMS = ROOT / "validation" / "workloads" / "cuda"
 BOUND = 0.02
 FIGURES = ["warp_instructions", "load_sectors", "store_sectors", "duration_ns"]
 SHAPE = ["grid", "block", "blocks_per_sm", "shared_carveout_bytes"]
@@ -23,8 +24,8 @@ def capture(warpline: Warpline, source: Path, folder: Path) -> tuple[Path, float
     """The trace, and the CPU seconds of its capture. A program that fails its checks ends the study."""
     program, trace = folder / source.stem, folder / f"{source.stem}.wlt"
     if not program.exists():
-        build = ["nvcc", "-std=c++17", "-O2", "-arch=sm_90", "-cudart", "shared", str(source), "-o", str(program)]
-        subprocess.run(build, check=True)
+        build: list[str | Path] = ["nvcc", "-std=c++17", "-O2", "-arch=sm_90", "-cudart", "shared", "-I", PROGRAMS]
+        subprocess.run([*build, source, "-o", program], check=True)
     before = os.times()
     warpline.call("capture", "--no-gpu", "h100", "-o", trace, "--", program)
     after = os.times()
@@ -55,7 +56,7 @@ def main() -> int:
         os.environ["XDG_CACHE_HOME"] = str(warpline.scratch)  # Nothing is derived yet.
         folder = given.keep.resolve() if given.keep else warpline.scratch
         folder.mkdir(exist_ok=True)
-        sources = sorted((ROOT / "validation" / "workloads" / "cuda").glob("*.cu"))
+        sources = sorted(PROGRAMS.glob("*.cu"))
         heading("Program", "Launches", "Instructions", "Load sectors", "Store sectors", "Time", "Millions", "CPU s")
         chosen = [source for source in sources if re.search(given.only, source.stem)]
         missed = [source.stem for source in chosen if not compare(warpline, source, folder)]

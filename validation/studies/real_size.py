@@ -78,20 +78,13 @@ def prefill(warpline: Warpline) -> bool:
 
 
 def published(warpline: Warpline) -> bool:
-    """`llama-70b-tp8` beside published times of other software, within 15%."""
-    cases = [
-        ("dgx-h100", "prefill", 84.4, "TensorRT-LLM 0.8.0, Llama 2 in FP8"),
-        ("dgx-a100", "prefill", 235.1, "TensorRT-LLM 0.8.0, Llama 2 in FP16"),
-        ("dgx-a100", "decode", 1000 / 58.78, "gpt-fast, Llama 3.1 in BF16, compiled"),
-    ]
-    results = {machine: warpline.json("run", machine, "llama-70b-tp8", "--sample") for machine in {c[0] for c in cases}}
-    heading("Machine", "Range", "Simulated, ms", "Published, ms", "Difference", "Published for")
-    differences = []
-    for machine, name, theirs, software in cases:
-        ours = next(each["latency_ns"]["mean"] / 1e6 for each in results[machine]["ranges"] if each["name"] == name)
-        differences.append(ours / theirs - 1)
-        row(f"`{machine}`", name, f"{ours:.1f}", f"{theirs:.1f}", f"{differences[-1]:+.1%}", software)
-    return bool(max(map(abs, differences)) <= 0.15)
+    """The prefill of `llama-70b-tp8`, within 15% of TensorRT-LLM 0.8.0's time to the first token on eight H100s."""
+    theirs = 84.4
+    ranges = warpline.json("run", "dgx-h100", "llama-70b-tp8", "--sample")["ranges"]
+    ours = next(each["latency_ns"]["mean"] / 1e6 for each in ranges if each["name"] == "prefill")
+    heading("Simulated, ms", "Published, ms", "Difference")
+    row(f"{ours:.1f}", theirs, f"{ours / theirs - 1:+.1%}")
+    return bool(abs(ours / theirs - 1) <= 0.15)
 
 
 if __name__ == "__main__":

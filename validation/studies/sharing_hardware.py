@@ -53,12 +53,14 @@ class Outcome:
         return float(getattr(self.simulated, figure) / getattr(self.measured, figure) - 1)
 
 
+def is_exact(experiment: Experiment) -> bool:
+    """Sampling only models kernels that overlap. But beside an endless tenant an exact run would take hours."""
+    overlaps = len(experiment.tenants) > 1 and experiment.sharing in {"streams", "mps", "green"}
+    return overlaps and not any(tenant.endless for tenant in experiment.tenants)
+
+
 def repetitions(experiment: Experiment) -> int:
-    """Launches that meet another are simulated in full, so experiments in which they do get few repetitions."""
-    if any(tenant.endless for tenant in experiment.tenants) and len(experiment.tenants) == 1:
-        return 10
-    overlaps = experiment.study == "queues" or (len(experiment.tenants) > 1 and experiment.sharing != "time-slice")
-    return 10 if overlaps else 100
+    return 10 if is_exact(experiment) else 100
 
 
 def tenant_keys(experiment: Experiment, place: int) -> Keys:
@@ -82,9 +84,7 @@ def tenant_keys(experiment: Experiment, place: int) -> Keys:
 
 def simulate(warpline: Warpline, experiment: Experiment) -> list[Figures]:
     tenants = [tenant_keys(experiment, place) for place in range(len(experiment.tenants))]
-    # Sampling only models kernels that overlap, and the model under test here is the exact one.
-    overlaps = len(tenants) > 1 and experiment.sharing in {"streams", "mps", "green"}
-    result = warpline.scenario(tenants, *([] if overlaps else ["--sample"]), sharing=experiment.sharing)
+    result = warpline.scenario(tenants, *([] if is_exact(experiment) else ["--sample"]), sharing=experiment.sharing)
     figures = []
     for each in result["tenants"]:
         # An endless tenant may finish too few repetitions for a median, and any tenant too few for a p99.

@@ -30,6 +30,7 @@ l2:
   size: 40 MiB                      # whitepaper
   clock: 1410 MHz                   # assumed equal to the SM clock
   slices: 80                        # whitepaper
+  interleave: 512 B                 # assumed, as on Hopper
   partition_interleave: 4 KiB       # assumed, as on Hopper
   partitions: 2                     # whitepaper
   bytes_per_cycle: 64 B             # whitepaper

@@ -70,6 +70,17 @@ TEST_F(Jobs, AWidenedOneTakesAsLongAsOneWithAllItsRanks) {
   EXPECT_EQ(wide.fabric.transfers.at(1).ranks, 8U);
 }
 
+TEST_F(Jobs, CopiedRepetitionsKeepTheEnergyOfTheirCollectives) {
+  const auto links_joules = [&](const std::string& repeat) {
+    const ScenarioResult result =
+        run(job(2, "sum: {all_reduce: 1 MiB}"),
+            nodes_of(2, {"reuse=true", "tenants.0.jitter=false", "tenants.0.repeat=" + repeat}));
+    EXPECT_EQ(result.reused(), repeat != "1");
+    return result.run.power.value_or(PowerResult()).energy[Consumer::kLinks];
+  };
+  EXPECT_NEAR(links_joules("500") / links_joules("1"), 500, 5);
+}
+
 TEST_F(Jobs, OnlyTheOutermostGroupsGrowUnlessOthersAreNamed) {
   const std::string text = job(4,
                                "t0: {all_reduce: 1 KiB, ranks: [0, 1]}, t1: {all_reduce: 1 KiB, ranks: [2, 3]}, "

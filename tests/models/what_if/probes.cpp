@@ -475,6 +475,7 @@ void add_power(Probes& all) {
   const TestTrace work = looped(400, Code(80, Sass("FFMA")), {.blocks = 4, .warps = 4});
   all.push_back({"power.(idle|least_voltage|picojoules.(issue|registers|fp32))", "power.(limit|voltage_slope)", work,
                  governed({"power.least_voltage=0.5"})});
+  all.push_back({"", "power.least_clock", work, governed({"power.least_clock=0.4", "power.limit=2 W"})});
   all.push_back({"", "power.(window|peak_share|interval)", work,
                  governed({"power.limit=5 W", "power.window=16 us", "power.peak_share=1.1"})});
 }

@@ -96,6 +96,7 @@ TEST(IdleKeys, SayWhyTheyDidNotCountAndWhatLimitsInstead) {
   EXPECT_EQ(remark("sm.pipes.fp64.latency=20 cycles", wgmma),
             "sm.pipes.fp64.latency had no effect, since no instruction used that pipe; the kernels are bound by tensor "
             "(sm.tensor.fp16_flops)");
+  EXPECT_THAT(remark("sm.tensor.latency=99 cycles", wgmma), ::testing::HasSubstr("these kernels use wgmma"));
   EXPECT_THAT(remark("dram.timing.cl=20 ns", wgmma), ::testing::HasSubstr("dram.latency includes it"));
   EXPECT_EQ(remark("sm.tensor.fp16_flops=4096", wgmma), "none");
   EXPECT_THAT(remark("sm.tensor.fp16_flops=65536", wgmma),

@@ -106,10 +106,40 @@ TEST(Governor, SlowsTheBaselineOfALoneTenantToo) {
   EXPECT_NEAR(result.system_throughput.value_or(0), 1, 0.01);
 }
 
+TEST(Governor, SlowsASampledKernelThatStreamsOnceItsSmsCannotKeepUp) {
+  TestTrace trace = TestTrace().launch(reading(kibibytes(256)));
+  for (int i = 0; i < 20; ++i) trace.again();
+  const Settings starved = capped({"power.limit=2 W", "l2.size=64 KiB", "power.least_clock=0.03"});
+  const RunResult exact = replay(trace, starved);
+  EXPECT_FALSE(power_of(exact).holds_limit);
+  EXPECT_GT(exact.kernels.back().duration, replay(trace, {"l2.size=64 KiB"}).kernels.back().duration * 2);
+  EXPECT_NEAR(to_nanoseconds(replay(trace, starved, {.sample = true}).kernels.back().duration) /
+                  to_nanoseconds(exact.kernels.back().duration),
+              1, 0.15);
+  EXPECT_EQ(summarise(exact.kernels.back(), test_machine().spec).bound, "power limit");
+}
+
+TEST(Governor, SettlesAnewBeforeRepetitionsAreCopiedWhenATenantBeginsOrEnds) {
+  ScenarioBench bench;
+  bench.trace("hot", TestTrace().launch(hot(3, 2)));
+  const std::string text =
+      "sharing: green\nbaseline: false\ntenants: [{name: a, trace: hot.wlt, repeat: 900, jitter: false}, "
+      "{name: b, trace: hot.wlt, repeat: 300, start: 2 ms, jitter: false}]";
+  const Settings settings = capped({"power.limit=3 W", "power.interval=20 us", "power.window=100 us"});
+  const ScenarioResult sampled = bench.run(text, settings, {.sample = true});
+  const ScenarioResult copied = bench.run("reuse: true\n" + text, settings);
+  EXPECT_TRUE(copied.reused());
+  for (const std::size_t id : {0, 1}) EXPECT_NEAR(mean_us(copied.tenants[id]) / mean_us(sampled.tenants[id]), 1, 0.03);
+}
+
 TEST(Governor, SaysWhenItsKeysHadNoEffect) {
   const RunResult result = replay(TestTrace().launch(hot(1)));
   EXPECT_THAT(remark_on_key("power.window", test_machine().spec, result).value_or(""),
               ::testing::HasSubstr("never had to lower the clock"));
+  const Settings low{"power.limit=2 W", "power.idle=1 W", "ideal.host=true"};
+  EXPECT_THAT(
+      remark_on_key("power.limit", test_machine(low).spec, replay(TestTrace().launch(hot(9)), low)).value_or(""),
+      ::testing::HasSubstr("ended before the governor acted"));
   EXPECT_EQ(remark_on_key("power.picojoules.fp32", test_machine().spec, result), std::nullopt);
 }
 

@@ -23,7 +23,7 @@ void register_sweep(CommandLine& command_line) {
   command.option("--baseline", "KEY=VALUE", request.baseline, "Change one key for the baseline alone");
   command.option("--sample", "N", request.sample, "Draw N points at random instead of the whole grid");
   command.option("--seed", "N", request.seed, "The seed of the sample (default: 0)");
-  command.option("--rank", "gpu-time|time|kernel-time|p99|throughput|fairness", request.rank,
+  command.option("--rank", "gpu-time|time|kernel-time|energy|p99|throughput|fairness", request.rank,
                  "What to rank by (default: gpu-time)");
   command.flag("--own-hosts", request.own_hosts, "Give each machine its preset's host, and rank by time");
   command.flag("--per-kernel", request.per_kernel, "Also write kernels.csv, with a row for each kernel");
