@@ -267,12 +267,12 @@ void CohortScheduler::plan(Time now) {
     const bool renews = has_turn && running.unplaced > 0 && running.resident > 0 && !job.awaits_predecessor;
     for (Cohort& cohort : running.cohorts) cohort.renewals = renews ? (running.unplaced - 1) / running.resident : 0;
   }
-  set_speeds(now);
+  set_speeds();
   next_ = Time::never();
   for (const Running& running : running_) next_ = std::min(next_, next_change_of(running, now));
 }
 
-void CohortScheduler::set_speeds(Time now) {
+void CohortScheduler::set_speeds() {
   std::vector<Running*> active;
   for (Running& running : running_) {
     running.speed = groups_[running.job.group].paused ? 0 : 1;
@@ -301,22 +301,22 @@ void CohortScheduler::set_speeds(Time now) {
   for (std::size_t one = 0; one < active.size(); ++one) {
     // Each correction was learnt with the whole GPU to the two, so among several they are averaged.
     double sum = 0;
-    for (Running* other : active) sum += other != active[one] ? correction_of(*active[one], *other, now) : 0;
+    for (Running* other : active) sum += other != active[one] ? correction_of(*active[one], *other) : 0;
     active[one]->speed /= stretches[one] * (active.size() > 1 ? sum / static_cast<double>(active.size() - 1) : 1);
     const auto holder = std::ranges::find_if(running_, [&](const Running& other) {
       return other.job.demand == nullptr && other.unplaced == 0 && other.job.group == active[one]->job.group;
     });
     if (holder != running_.end() && active[one]->was_crowded)
-      active[one]->speed /= correction_of(*active[one], *holder, now);
+      active[one]->speed /= correction_of(*active[one], *holder);
   }
 }
 
-double CohortScheduler::correction_of(Running& one, Running& other, Time now) {
+double CohortScheduler::correction_of(Running& one, Running& other) {
   const auto known = std::ranges::find(one.corrections, other.order, &std::pair<std::uint64_t, double>::first);
   if (known != one.corrections.end()) return known->second;
   Running& older = one.order < other.order ? one : other;
   Running& younger = one.order < other.order ? other : one;
-  const std::array<double, 2> factors = correction_(older.job, younger.job, now);
+  const std::array<double, 2> factors = correction_(older.job, younger.job);
   older.corrections.emplace_back(younger.order, factors[0]);
   younger.corrections.emplace_back(older.order, factors[1]);
   return one.corrections.back().second;

@@ -37,7 +37,7 @@ class CohortScheduler {
     Time time;
   };
   /// By how much more than `Contention` says each of two jobs slows the other. The older comes first.
-  using Correction = std::function<std::array<double, 2>(const Job&, const Job&, Time now)>;
+  using Correction = std::function<std::array<double, 2>(const Job&, const Job&)>;
 
   /// `groups` has the number of SMs in each.
   CohortScheduler(const MachineSpec& spec, const std::vector<unsigned>& groups, Correction correction);
@@ -101,8 +101,8 @@ class CohortScheduler {
   bool place(Running& running, Time now);
   void spread(std::uint64_t blocks, unsigned new_sms, bool packs, std::vector<std::uint16_t>& on);
   void plan(Time now);
-  void set_speeds(Time now);
-  double correction_of(Running& one, Running& other, Time now);
+  void set_speeds();
+  double correction_of(Running& one, Running& other);
   Time next_change_of(const Running& running, Time now) const;
 
   const MachineSpec& spec_;

@@ -11,7 +11,8 @@ namespace {
 constexpr std::int64_t kBudget = 40'000'000;
 constexpr std::int64_t kBudgetBesideCollectives = 150'000'000;
 constexpr std::int64_t kInstructionsPerRequest = 5;
-// A pair is worth a rehearsal once it has met for this part of the run.
+// A pair is worth a rehearsal once it has met for this part of either tenant's time in kernels. So a service that
+// seldom runs still learns what a busy neighbour does to it.
 constexpr std::int64_t kNoticeablePart = 200;
 constexpr int kFittingRounds = 12;
 
@@ -32,7 +33,7 @@ Played play_encounter(const MachineSpec& spec, const Encounter& encounter,
   const auto sms_of = [&](std::size_t job) {
     return static_cast<unsigned>(encounter.launches[job].allotment->sms.size());
   };
-  CohortScheduler scheduler(spec, {sms_of(0), sms_of(1)}, [&](const auto&, const auto&, Time) { return factors; });
+  CohortScheduler scheduler(spec, {sms_of(0), sms_of(1)}, [&](const auto&, const auto&) { return factors; });
   Played played;
   int on_sms = 0;
   const auto run_until = [&](Time end) {
@@ -53,10 +54,9 @@ Played play_encounter(const MachineSpec& spec, const Encounter& encounter,
 
 }  // namespace
 
-std::array<double, 2> Encounters::meet(const CohortScheduler::Job& older, const CohortScheduler::Job& younger,
-                                       Time now) {
-  if (older.demand == nullptr) return {1, beside_collective(younger, older, now)};
-  if (younger.demand == nullptr) return {beside_collective(older, younger, now), 1};
+std::array<double, 2> Encounters::meet(const CohortScheduler::Job& older, const CohortScheduler::Job& younger) {
+  if (older.demand == nullptr) return {1, beside_collective(younger, older)};
+  if (younger.demand == nullptr) return {beside_collective(older, younger), 1};
   const LaunchKind::Rehearsed& first = outcomes_.taken(older.work);
   const LaunchKind::Rehearsed& second = outcomes_.taken(younger.work);
   Pair& pair = pairs_[{first.kind, second.kind, older.work.tenant == younger.work.tenant,
@@ -64,16 +64,17 @@ std::array<double, 2> Encounters::meet(const CohortScheduler::Job& older, const 
   if (pair.factors) return *pair.factors;
   pair.overlap += std::min(first.outcome.timing.length, second.outcome.timing.length);
   const std::int64_t cost = cost_of(first.outcome) + cost_of(second.outcome);
-  if (!is_noticeable(pair, now) || spent_ + cost > kBudget) return {1, 1};
+  if (!is_noticeable(pair, older.work.tenant) && !is_noticeable(pair, younger.work.tenant)) return {1, 1};
+  if (spent_ + cost > kBudget) return {1, 1};
   spent_ += cost;
   return pair.factors.emplace(learn({older, younger}));
 }
 
-bool Encounters::is_noticeable(const Pair& pair, Time now) const {
-  return pair.overlap >= std::max(now, outcomes_.planned_time()) / kNoticeablePart;
+bool Encounters::is_noticeable(const Pair& pair, TenantId tenant) const {
+  return pair.overlap >= outcomes_.planned_time(tenant) / kNoticeablePart;
 }
 
-double Encounters::beside_collective(const CohortScheduler::Job& launch, const CohortScheduler::Job& call, Time now) {
+double Encounters::beside_collective(const CohortScheduler::Job& launch, const CohortScheduler::Job& call) {
   const LaunchKind::Rehearsed& rehearsed = outcomes_.taken(launch.work);
   const Outcome::Timing& timing = rehearsed.outcome.timing;
   Pair& pair = with_held_sms_[{rehearsed.kind, call.blocks}];
@@ -81,7 +82,7 @@ double Encounters::beside_collective(const CohortScheduler::Job& launch, const C
   pair.overlap += timing.length;
   const std::int64_t cost =
       cost_of(rehearsed.outcome) / std::max<std::int64_t>(1, timing.length / (timing.length - timing.skipped));
-  if (!is_noticeable(pair, now) || spent_beside_collectives_ + cost > kBudgetBesideCollectives) return 1;
+  if (!is_noticeable(pair, launch.work.tenant) || spent_beside_collectives_ + cost > kBudgetBesideCollectives) return 1;
   spent_beside_collectives_ += cost;
   return pair.factors.emplace(std::array{learn_beside(launch, call), 1.0}).front();
 }

@@ -9,14 +9,14 @@ namespace warpline::models {
 
 /// Learns how much two kinds of launch slow each other, from a rehearsal of both together, and what a collective costs
 /// a launch, from one without the SMs that it holds. That costs as much as
-/// simulating them, so it is done for the pairs that take up a noticeable part of the run, within a budget.
+/// simulating them, so it is done for the pairs that take up a noticeable part of a tenant's time, within a budget.
 class Encounters {
  public:
   Encounters(const MachineSpec& spec, Stage& stage, const Outcomes& outcomes)
       : spec_(spec), stage_(stage), outcomes_(outcomes) {}
 
   /// A CohortScheduler::Correction. Throws Cancelled.
-  std::array<double, 2> meet(const CohortScheduler::Job& older, const CohortScheduler::Job& younger, Time now);
+  std::array<double, 2> meet(const CohortScheduler::Job& older, const CohortScheduler::Job& younger);
 
  private:
   struct Pair {
@@ -25,9 +25,9 @@ class Encounters {
   };
   using Jobs = std::array<CohortScheduler::Job, 2>;
 
-  bool is_noticeable(const Pair& pair, Time now) const;
+  bool is_noticeable(const Pair& pair, TenantId tenant) const;
   std::array<double, 2> learn(Jobs jobs);
-  double beside_collective(const CohortScheduler::Job& launch, const CohortScheduler::Job& call, Time now);
+  double beside_collective(const CohortScheduler::Job& launch, const CohortScheduler::Job& call);
   double learn_beside(CohortScheduler::Job launch, CohortScheduler::Job call);
 
   const MachineSpec& spec_;

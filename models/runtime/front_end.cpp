@@ -11,9 +11,7 @@ FrontEnd::FrontEnd(RunState& run, const Policies& policies, Network<Dispatch>& d
       outcomes_(run.detached ? std::make_optional<Outcomes>(run, stage) : std::nullopt),
       streams_(run, *this),
       distributor_(run, policies, dispatches.outbox(run.topology.front_end()), pages,
-                   [this](const auto& older, const auto& younger, Time now) {
-                     return encounters_.value().meet(older, younger, now);
-                   }),
+                   [this](const auto& older, const auto& younger) { return encounters_.value().meet(older, younger); }),
       launches_(run, streams_, distributor_, outcomes_ ? &*outcomes_ : nullptr),
       memory_(run, streams_, distributor_, outcomes_ ? &*outcomes_ : nullptr),
       transfers_(run, streams_, distributor_) {

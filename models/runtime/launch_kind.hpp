@@ -40,8 +40,8 @@ class LaunchKind {
   Rehearsal rehearsal_of(const Rehearsed& rehearsed) const {
     return {&body_, &allotment_, &setup_, rehearsed.warmth, expected_};
   }
-  /// A guess at the time of all that are planned, in nanoseconds.
-  double planned_time() const { return to_nanoseconds(expected_) * static_cast<double>(planned_); }
+  /// A guess at a launch's time, before any rehearsal.
+  Time expected() const { return expected_; }
   void learn(Rehearsed& rehearsed, Outcome outcome) const;
   /// The next rehearsal that would show how it follows the SMs' clock down to `ceiling`. None if that is known, or
   /// plain without one.

@@ -66,12 +66,15 @@ void Outcomes::prepare() {
   for (TenantId id = 0; id < run_.tenants.size(); ++id) {
     sort_into_kinds(id);
     if (!pages_have_homes_) plan(id);
+    const Tenant& tenant = run_.tenants[id];
+    double planned = 0;
+    for (const Entry& entry : entries_[id])
+      planned += entry.kind != nullptr ? to_nanoseconds(entry.kind->expected()) : 0;
+    planned *= static_cast<double>(tenant.plan().pace.repeat.value_or(kRepetitionsOfEndless)) / tenant.plan().devices();
+    planned_times_.push_back(nanoseconds(static_cast<std::int64_t>(std::min(planned, to_nanoseconds(kLongestRun)))));
   }
   std::vector<LaunchKind::Rehearsed*> chosen;
   for (LaunchKind& kind : kinds_) kind.choose(chosen, spare_);
-  double planned = 0;
-  for (const LaunchKind& kind : kinds_) planned += kind.planned_time() / run_.workload.devices();
-  planned_time_ = nanoseconds(static_cast<std::int64_t>(std::min(planned, to_nanoseconds(kLongestRun))));
   std::vector<Rehearsal> rehearsals;
   rehearsals.reserve(chosen.size());
   for (const LaunchKind::Rehearsed* each : chosen) rehearsals.push_back(each->kind->rehearsal_of(*each));

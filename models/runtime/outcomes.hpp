@@ -38,8 +38,8 @@ class Outcomes {
   /// Adds what the launches have sent over links. Only those of the first device are named in their rehearsals.
   void report_links(FabricResult& fabric) const;
 
-  /// A guess at how long each GPU will run kernels.
-  Time planned_time() const { return planned_time_; }
+  /// A guess at how long each of the tenant's GPUs will run its kernels.
+  Time planned_time(TenantId tenant) const { return planned_times_[tenant]; }
   /// By how much the launches so far may be off, through stand-ins and forecasts. Empty if none has a body.
   std::optional<Time> uncertainty() const { return kinds_.empty() ? std::nullopt : std::optional(uncertainty_); }
 
@@ -80,7 +80,7 @@ class Outcomes {
   std::vector<std::pair<const Outcome*, std::uint64_t>> over_links_;  // With their launches on the first device.
   Bytes remote_bytes_;
   unsigned spare_;
-  Time planned_time_;
+  std::vector<Time> planned_times_;
   Time uncertainty_;
   Warmth warmth_;  // Of the launch at hand, as are its extents' places.
   std::vector<PhysicalAddress> places_;

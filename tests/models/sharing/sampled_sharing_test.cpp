@@ -1,3 +1,4 @@
+#include "tests/models/policies/workloads.hpp"
 #include "tests/models/sharing/scenario_bench.hpp"
 
 namespace warpline::models {
@@ -44,6 +45,19 @@ TEST_F(SampledSharing, UnderMpsALaunchWaitsForTheSmsOfItsNeighbour) {
   const RunResult sampled = expect_like_the_full_run("mps");
   EXPECT_GT(extrapolated_share(sampled, 0), 0.6);
   EXPECT_GT(extrapolated_share(sampled, 1), 0.4);
+}
+
+TEST_F(SampledSharing, AServiceThatSeldomRunsStillFeelsItsNeighboursTraffic) {
+  trace("busy", TestTrace().launch(reading(mebibytes(2)))).trace("served", TestTrace().launch(chasing(8, scattered)));
+  const auto running_us = [&](const std::string& busy_start, bool sample) {
+    const std::string text =
+        "baseline: false\nsharing: green\ntenants: [{trace: busy.wlt, repeat: forever, start: " + busy_start +
+        "}, {trace: served.wlt, start: 2010 us}]";
+    return spent_us(run(text, {"ideal.host=true"}, {.sample = sample}).tenants[1], Activity::kRunning);
+  };
+  const double exact = running_us("0 s", false);
+  EXPECT_GT(exact, 1.5 * running_us("1 s", false));
+  EXPECT_NEAR(running_us("0 s", true) / exact, 1, 0.15);
 }
 
 TEST_F(SampledSharing, AnExtrapolatedLaunchStandsStillWhileItIsSwitchedOut) {
