@@ -8,6 +8,8 @@ const BOUND_NAMES = {
   "L1/shared": "L1 and shared memory",
   issue: "instruction issue",
   tensor: "the tensor cores",
+  "tensor operands": "the tensor cores' operands",
+  "power limit": "the power limit",
   latency: "latency",
   launch: "launch overhead",
   copy: "data transfers",
@@ -39,6 +41,7 @@ function kernelEvidence(run, bound) {
   const { name } = kernel;
   const [stall] = largestFirst(kernel.stalls);
   if (bound === "launch") return `: ${name} takes only ${timeText(kernel.duration_ns / kernel.launches)} a launch`;
+  if (bound === "power limit") return `: ${name} runs at a lowered clock`;
   if (bound !== "latency") return `: ${name} reaches ${percentText(kernel.utilisation[bound])} of the peak`;
   return stall ? `: ${name} fills no unit, and ${percentText(stall[1])} of its stalls are “${spaced(stall[0])}”` : "";
 }

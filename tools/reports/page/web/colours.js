@@ -44,6 +44,7 @@ const BOUND_COLOURS = {
   "L1/shared": "#c86b98",
   issue: "#7fa843",
   tensor: "#1f4a7c",
+  "power limit": "#3f8f8a",
   latency: "#7d62b0",
   launch: ACTIVITY_COLOURS.launch,
   links: "#8f3527",
