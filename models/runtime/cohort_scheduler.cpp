@@ -163,6 +163,7 @@ void CohortScheduler::move_to(Time now) {
       const std::uint64_t waves =
           std::min(cohort.renewals, 1 + static_cast<std::uint64_t>(std::max(0.0, -cohort.left) / cohort.wave));
       cohort.left += static_cast<double>(waves) * cohort.wave;
+      cohort.renewals -= waves;
       running.unplaced -= waves * cohort.blocks;
     }
   }

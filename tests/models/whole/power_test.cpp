@@ -132,6 +132,21 @@ TEST(Governor, SettlesAnewBeforeRepetitionsAreCopiedWhenATenantBeginsOrEnds) {
   for (const std::size_t id : {0, 1}) EXPECT_NEAR(mean_us(copied.tenants[id]) / mean_us(sampled.tenants[id]), 1, 0.03);
 }
 
+TEST(Governor, ReadsTheProgressOfCohortsWithoutChangingIt) {
+  ScenarioBench bench;
+  bench.trace("waves", TestTrace().launch(napping(7, 41, true))).trace("long", TestTrace().launch(napping(300)));
+  const auto finish_us = [&](const std::string& interval) {
+    unsigned reports = 0;
+    const ScenarioResult result =
+        bench.run("sharing: mps\nbaseline: false\ntenants: [{trace: long.wlt}, {trace: waves.wlt, start: 10 us}]",
+                  {"power.limit=0 W", "power.interval=" + interval},
+                  {.sample = true, .progress = [&](const Progress&) { return ++reports < 10'000; }});
+    return in_us(result.tenants[1].finish);
+  };
+  for (const char* interval : {"3 us", "20 us", "31 us", "50 us"})
+    EXPECT_NEAR(finish_us(interval), finish_us("1 s"), 0.01) << interval;
+}
+
 TEST(Governor, SaysWhenItsKeysHadNoEffect) {
   const RunResult result = replay(TestTrace().launch(hot(1)));
   EXPECT_THAT(remark_on_key("power.window", test_machine().spec, result).value_or(""),
