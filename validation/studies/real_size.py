@@ -70,7 +70,8 @@ def sustained(warpline: Warpline) -> bool:
 
 def prefill(warpline: Warpline) -> bool:
     """The time in kernels of an 8B Llama's prefill of 2,048 tokens, within 5%."""
-    measured = sum(kernel["measured"][0]["duration_ns"] for kernel in warpline.json("inspect", "llama-8b-prefill")["kernels"])
+    kernels = warpline.json("inspect", "llama-8b-prefill")["kernels"]
+    measured = sum(kernel["measured"][0]["duration_ns"] for kernel in kernels)
     simulated = kernel_ns(warpline.json("run", "h100", "llama-8b-prefill", "--sample", "--every-launch"))
     heading("Simulated, ms", "Measured, ms", "Error")
     row(f"{simulated / 1e6:.2f}", f"{measured / 1e6:.2f}", f"{simulated / measured - 1:+.1%}")
