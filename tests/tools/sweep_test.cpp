@@ -125,9 +125,8 @@ TEST_F(SweepCommand, RanksByEnergy) {
   };
   EXPECT_EQ(best_by("gpu-time"), "hungry.yaml");
   EXPECT_EQ(best_by("energy"), "small.yaml");
-  EXPECT_THAT(sweep({"h100", WARPLINE_SOURCE_DIR "/tests/profiles/h100/graph.json.gz", "--vary",
-                     "host.launch_cost=2us,4us", "--rank", "energy"})
-                  .err,
+  const std::string profile = WARPLINE_SOURCE_DIR "/tests/profiles/h100/graph.json.gz";
+  EXPECT_THAT(sweep({"h100", profile, "--vary", "host.launch_cost=2us,4us", "--rank", "energy"}).err,
               HasSubstr("no energy"));
 }
 
