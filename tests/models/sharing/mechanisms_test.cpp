@@ -263,5 +263,13 @@ TEST_F(Mechanism, EveryMechanismAccountsForAllTimeAndIgnoresTheOrderOfPartitions
   }
 }
 
+TEST(TenantFigures, DramWaitIsTheMeanOfTheFillsAlone) {
+  TenantFigures figures;
+  figures.counters[Counter::kDramQueueTime] = (nanoseconds(246) * 3).count();
+  figures.counters[Counter::kDramFills] = 3;
+  figures.counters[Counter::kDramRequests] = 4;
+  EXPECT_EQ(figures.dram_wait(), nanoseconds(246));
+}
+
 }  // namespace
 }  // namespace warpline::models
