@@ -105,6 +105,7 @@ TEST_F(Capture, DerivesAKernelOnceWhereverItsBuffersLie) {
 }
 
 TEST_F(Capture, DerivesAKernelOnceWhereverATableOfPointersLeadsIt) {
+  environment_ = {"XDG_CACHE_HOME=" + folder_.path().string()};
   EXPECT_THAT(capture("pointer_tables", {"--no-times"}).err, HasSubstr("derived 1 of 3 launches"));
   const std::vector<Launch> launches = all<Launch>();
   const std::vector<VirtualAddress>& first = launches.at(0).buffers;
