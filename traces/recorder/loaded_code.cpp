@@ -19,7 +19,7 @@ std::vector<std::uint32_t>& loaded_by_this_thread() {
 void LoadedCode::add_cubin(std::uint32_t id, std::string image) {
   const std::scoped_lock lock(mutex_);
   Image& cubin = cubins_[id];
-  if (cubin.loads++ == 0) cubin.unsent = std::move(image);
+  if (cubin.loads++ == 0) cubin.bytes = std::move(image);
   loaded_by_this_thread().push_back(id);
 }
 
@@ -71,17 +71,22 @@ LoadedCode::Function LoadedCode::load(CUfunction kernel) {
   return function;
 }
 
-std::vector<std::uint32_t> LoadedCode::share_cubins(CUmodule module, CaptureLink& link) {
+std::vector<std::uint32_t> LoadedCode::share_cubins(CUmodule module, const std::string& kernel, CaptureLink& link) {
   const std::scoped_lock lock(mutex_);
-  const bool attributed =
-      std::ranges::any_of(cubins_, [module](const auto& cubin) { return cubin.second.modules.contains(module); });
-  std::vector<std::uint32_t> ids;
-  for (auto cubin = cubins_.rbegin(); cubin != cubins_.rend(); ++cubin) {
-    auto& [id, image] = *cubin;
-    if (attributed ? !image.modules.contains(module) : image.modules.size() >= image.loads) continue;
-    if (!image.unsent.empty()) link.send(capture::Cubin{id, std::exchange(image.unsent, {})});
-    ids.push_back(id);
-  }
+  const std::string section = ".text." + kernel + '\0';
+  const auto share = [&](const auto& is_candidate) {
+    std::vector<std::uint32_t> ids;
+    for (auto cubin = cubins_.rbegin(); cubin != cubins_.rend(); ++cubin) {
+      auto& [id, image] = *cubin;
+      if (!is_candidate(image) || image.bytes.find(section) == std::string::npos) continue;
+      if (!std::exchange(image.is_sent, true)) link.send(capture::Cubin{id, image.bytes});
+      ids.push_back(id);
+    }
+    return ids;
+  };
+  std::vector<std::uint32_t> ids = share([module](const Image& image) { return image.modules.contains(module); });
+  if (ids.empty()) ids = share([](const Image& image) { return image.modules.size() < image.loads; });
+  if (ids.empty()) ids = share([](const Image& /*image*/) { return true; });
   return ids;
 }
 

@@ -37,12 +37,14 @@ class LoadedCode {
   /// not yet. Its handle is null if there is none.
   Function resolve(CUfunction kernel);
 
-  /// The cubins that the code of `module` may be in. It sends those that the capture has not seen.
-  std::vector<std::uint32_t> share_cubins(CUmodule module, CaptureLink& link);
+  /// The cubins that `kernel` of `module` may be in: those tied to the module, or else to none, or else any that has
+  /// such a kernel. It sends those that the capture has not seen.
+  std::vector<std::uint32_t> share_cubins(CUmodule module, const std::string& kernel, CaptureLink& link);
 
  private:
   struct Image {
-    std::string unsent;
+    std::string bytes;
+    bool is_sent = false;
     unsigned loads = 0;  ///< A library's cubin keeps its number in every context that loads it.
     std::set<CUmodule> modules;
   };

@@ -137,7 +137,8 @@ bool Recorder::is_wanted(std::vector<std::string> names) {
 void Recorder::foresee(const KernelLaunch& launch) {
   const std::scoped_lock lock(link.mutex());
   if (capture::is_nccl_kernel(launch.shape.name) || !foreseen_.insert(launch.kernel).second) return;
-  link.send(capture::Foresight{launch.shape.name, code.share_cubins(code.resolve(launch.kernel).module, link)});
+  const std::string& name = launch.shape.name;
+  link.send(capture::Foresight{name, code.share_cubins(code.resolve(launch.kernel).module, name, link)});
 }
 
 void Recorder::settle(const KernelLaunch& launch, CUstream stream) {
@@ -175,7 +176,7 @@ void Recorder::serve(const KernelLaunch& launch, CUstream stream, std::vector<st
 
   const std::scoped_lock lock(link.mutex());
   if (request->kernel.preferred_carveout < 0) request->kernel.preferred_carveout = preferred_carveout(function.handle);
-  request->cubins = code.share_cubins(function.module, link);
+  request->cubins = code.share_cubins(function.module, request->kernel.name, link);
   link.send(*request);
   answer_queries(function.module);
 }
