@@ -41,9 +41,9 @@ void on_driver_call(Recorder& recorder, const Hook& hook, const CUpti_CallbackDa
 void on_resource(Recorder& recorder, CUpti_CallbackId id, const CUpti_ResourceData& data) {
   const auto* module = static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-    recorder.code.add_cubin(module->moduleId, std::string(module->pCubin, module->cubinSize));
+    recorder.code.add_cubin({data.context, module->moduleId}, {module->pCubin, module->cubinSize});
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
-    recorder.code.remove_cubin(module->moduleId);
+    recorder.code.remove_cubin({data.context, module->moduleId});
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     recorder.forget(data.context);
   }

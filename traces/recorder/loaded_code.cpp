@@ -9,23 +9,25 @@
 namespace warpline::recorder {
 namespace {
 
-std::vector<std::uint32_t>& loaded_by_this_thread() {
-  thread_local std::vector<std::uint32_t> cubins;
-  return cubins;
+std::vector<LoadedCode::LoadId>& loaded_by_this_thread() {
+  thread_local std::vector<LoadedCode::LoadId> loads;
+  return loads;
 }
 
 }  // namespace
 
-void LoadedCode::add_cubin(std::uint32_t id, std::string image) {
+void LoadedCode::add_cubin(LoadId load, std::string_view image) {
   const std::scoped_lock lock(mutex_);
-  Image& cubin = cubins_[id];
-  if (cubin.loads++ == 0) cubin.bytes = std::move(image);
-  loaded_by_this_thread().push_back(id);
+  auto cubin = std::ranges::find_if(cubins_, [image](const auto& known) { return known.second.bytes == image; });
+  if (cubin == cubins_.end()) cubin = cubins_.try_emplace(next_number_++, Image{std::string(image)}).first;
+  cubin->second.loads.emplace(load, nullptr);
+  loaded_by_this_thread().push_back(load);
 }
 
-void LoadedCode::remove_cubin(std::uint32_t id) {
+void LoadedCode::remove_cubin(LoadId load) {
   const std::scoped_lock lock(mutex_);
-  if (const auto cubin = cubins_.find(id); cubin != cubins_.end() && --cubin->second.loads == 0) cubins_.erase(cubin);
+  for (auto& [number, image] : cubins_) image.loads.erase(load);
+  std::erase_if(cubins_, [](const auto& cubin) { return cubin.second.loads.empty(); });
   functions_.clear();
 }
 
@@ -35,8 +37,10 @@ bool LoadedCode::has_loaded() { return !loaded_by_this_thread().empty(); }
 
 void LoadedCode::attribute_load(CUmodule module) {
   const std::scoped_lock lock(mutex_);
-  for (const std::uint32_t id : std::exchange(loaded_by_this_thread(), {})) {
-    if (const auto cubin = cubins_.find(id); cubin != cubins_.end()) cubin->second.modules.insert(module);
+  for (const LoadId& load : std::exchange(loaded_by_this_thread(), {})) {
+    for (auto& [number, image] : cubins_) {
+      if (const auto found = image.loads.find(load); found != image.loads.end()) found->second = module;
+    }
   }
 }
 
@@ -71,23 +75,20 @@ LoadedCode::Function LoadedCode::load(CUfunction kernel) {
   return function;
 }
 
-std::vector<std::uint32_t> LoadedCode::share_cubins(CUmodule module, const std::string& kernel, CaptureLink& link) {
+std::vector<std::uint32_t> LoadedCode::share_cubins(CUmodule module, CaptureLink& link) {
   const std::scoped_lock lock(mutex_);
-  const std::string section = ".text." + kernel + '\0';
-  const auto share = [&](const auto& is_candidate) {
-    std::vector<std::uint32_t> ids;
+  const auto share = [&](CUmodule owner) {
+    std::vector<std::uint32_t> numbers;
     for (auto cubin = cubins_.rbegin(); cubin != cubins_.rend(); ++cubin) {
-      auto& [id, image] = *cubin;
-      if (!is_candidate(image) || image.bytes.find(section) == std::string::npos) continue;
-      if (!std::exchange(image.is_sent, true)) link.send(capture::Cubin{id, image.bytes});
-      ids.push_back(id);
+      auto& [number, image] = *cubin;
+      if (std::ranges::none_of(image.loads, [owner](const auto& load) { return load.second == owner; })) continue;
+      if (!std::exchange(image.is_sent, true)) link.send(capture::Cubin{number, image.bytes});
+      numbers.push_back(number);
     }
-    return ids;
+    return numbers;
   };
-  std::vector<std::uint32_t> ids = share([module](const Image& image) { return image.modules.contains(module); });
-  if (ids.empty()) ids = share([](const Image& image) { return image.modules.size() < image.loads; });
-  if (ids.empty()) ids = share([](const Image& /*image*/) { return true; });
-  return ids;
+  const std::vector<std::uint32_t> attributed = share(module);
+  return attributed.empty() ? share(nullptr) : attributed;
 }
 
 }  // namespace warpline::recorder

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -24,8 +24,11 @@ class LoadedCode {
     CUmodule module = nullptr;
   };
 
-  void add_cubin(std::uint32_t id, std::string image);
-  void remove_cubin(std::uint32_t id);
+  /// CUPTI numbers the modules of each context on their own.
+  using LoadId = std::pair<CUcontext, std::uint32_t>;
+
+  void add_cubin(LoadId load, std::string_view image);
+  void remove_cubin(LoadId load);
 
   /// This thread begins a call that may load a module.
   static void expect_load();
@@ -37,22 +40,21 @@ class LoadedCode {
   /// not yet. Its handle is null if there is none.
   Function resolve(CUfunction kernel);
 
-  /// The cubins that `kernel` of `module` may be in: those tied to the module, or else to none, or else any that has
-  /// such a kernel. It sends those that the capture has not seen.
-  std::vector<std::uint32_t> share_cubins(CUmodule module, const std::string& kernel, CaptureLink& link);
+  /// The cubins that the code of `module` may be in. It sends those that the capture has not seen.
+  std::vector<std::uint32_t> share_cubins(CUmodule module, CaptureLink& link);
 
  private:
   struct Image {
     std::string bytes;
     bool is_sent = false;
-    unsigned loads = 0;  ///< A library's cubin keeps its number in every context that loads it.
-    std::set<CUmodule> modules;
+    std::map<LoadId, CUmodule> loads;  ///< The module is null until it is known.
   };
 
   Function load(CUfunction kernel);
 
   std::mutex mutex_;
-  std::map<std::uint32_t, Image> cubins_;
+  std::map<std::uint32_t, Image> cubins_;  ///< Each distinct one once, by the number that the capture knows it by.
+  std::uint32_t next_number_ = 0;
   std::map<std::pair<CUcontext, CUfunction>, Function> functions_;
 };
 

@@ -137,8 +137,7 @@ bool Recorder::is_wanted(std::vector<std::string> names) {
 void Recorder::foresee(const KernelLaunch& launch) {
   const std::scoped_lock lock(link.mutex());
   if (capture::is_nccl_kernel(launch.shape.name) || !foreseen_.insert(launch.kernel).second) return;
-  const std::string& name = launch.shape.name;
-  link.send(capture::Foresight{name, code.share_cubins(code.resolve(launch.kernel).module, name, link)});
+  link.send(capture::Foresight{launch.shape.name, code.share_cubins(code.resolve(launch.kernel).module, link)});
 }
 
 void Recorder::settle(const KernelLaunch& launch, CUstream stream) {
@@ -176,7 +175,7 @@ void Recorder::serve(const KernelLaunch& launch, CUstream stream, std::vector<st
 
   const std::scoped_lock lock(link.mutex());
   if (request->kernel.preferred_carveout < 0) request->kernel.preferred_carveout = preferred_carveout(function.handle);
-  request->cubins = code.share_cubins(function.module, request->kernel.name, link);
+  request->cubins = code.share_cubins(function.module, link);
   link.send(*request);
   answer_queries(function.module);
 }

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <exception>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -10,7 +11,8 @@
 namespace warpline::sass {
 namespace {
 
-/// Threads take clusters in order and hand them to the sink in order, with a bounded number in between.
+/// Threads take batches of clusters in order and hand them to the sink in order, with a bounded number in between. A
+/// batch is about a millisecond of work, so that threads seldom meet even on a grid of a million small blocks.
 class IsolatedRun {
  public:
   IsolatedRun(const Launch& launch, const Slice& slice, std::uint64_t first, std::uint64_t end, const ClusterSink& sink)
@@ -19,7 +21,6 @@ class IsolatedRun {
         sink_(sink),
         end_(end),
         threads_(std::clamp<std::uint64_t>(end - first, 1, std::max(launch.options.threads, 1U))),
-        waiting_(4 * threads_),
         next_(first),
         attempt_{.emitted = first} {}
 
@@ -39,6 +40,8 @@ class IsolatedRun {
     Findings findings;
   };
 
+  using Batch = std::vector<Outcome>;
+
   void work_or_fail() {
     try {
       work();
@@ -50,17 +53,27 @@ class IsolatedRun {
   }
 
   void work() {
+    constexpr std::uint64_t kBatchInstructions = 20'000;
     Interpreter interpreter(launch_, slice_, Sharing::kIsolated);
     Cluster cluster(launch_, slice_);
+    std::uint64_t size = 1;
     std::unique_lock lock(mutex_);
     while (true) {
-      room_.wait(lock, [&] { return stopped_ || next_ < attempt_.emitted + waiting_.size(); });
+      room_.wait(lock, [&] { return stopped_ || unsent_batches_ < 4 * threads_; });
       if (poll_cancellation() || next_ == end_) return;
-      const std::uint64_t number = next_++;
+      const std::uint64_t first = next_;
+      const std::uint64_t end = next_ += std::clamp<std::uint64_t>((end_ - next_) / threads_, 1, size);
+      ++unsent_batches_;
       lock.unlock();
-      Outcome outcome = execute(interpreter, cluster, number);
+      Batch batch;
+      std::uint64_t executed = 1;
+      for (std::uint64_t number = first; number < end && (batch.empty() || !batch.back().findings.spoiled());) {
+        batch.push_back(execute(interpreter, cluster, number++));
+        executed += interpreter.executed();
+      }
+      size = std::clamp<std::uint64_t>(kBatchInstructions * batch.size() / executed, 1, 2 * size);
       lock.lock();
-      waiting_[number % waiting_.size()] = std::move(outcome);
+      waiting_[first] = std::move(batch);
       emit_in_order(lock);
     }
   }
@@ -85,24 +98,28 @@ class IsolatedRun {
   /// One thread at a time emits, while the others go on.
   void emit_in_order(std::unique_lock<std::mutex>& lock) {
     if (std::exchange(emitting_, true)) return;
-    while (!stopped_) {
-      std::optional<Outcome> outcome = std::exchange(waiting_[attempt_.emitted % waiting_.size()], std::nullopt);
-      if (!outcome) break;
-      if (outcome->findings.spoiled()) {
-        outcome->findings.guesses.clear();
-        attempt_.findings.merge(outcome->findings);
-        stop();
-        break;
-      }
-      attempt_.findings.merge(outcome->findings);
+    while (!stopped_ && waiting_.contains(attempt_.emitted)) {
+      Batch batch = std::move(waiting_.extract(attempt_.emitted).mapped());
       lock.unlock();
-      sink_(outcome->blocks);
-      outcome.reset();
+      const bool is_sound = emit(std::move(batch));
       lock.lock();
-      ++attempt_.emitted;
-      room_.notify_all();
+      --unsent_batches_;
+      is_sound ? room_.notify_one() : stop();
     }
     emitting_ = false;
+    if (next_ == end_) room_.notify_all();
+  }
+
+  /// False at a cluster that has to run again.
+  bool emit(Batch batch) {
+    for (Outcome& outcome : batch) {
+      if (outcome.findings.spoiled()) outcome.findings.guesses.clear();
+      attempt_.findings.merge(outcome.findings);
+      if (outcome.findings.spoiled()) return false;
+      sink_(outcome.blocks);
+      ++attempt_.emitted;
+    }
+    return true;
   }
 
   /// Returns whether the run has stopped.
@@ -127,7 +144,8 @@ class IsolatedRun {
 
   std::mutex mutex_;
   std::condition_variable room_;
-  std::vector<std::optional<Outcome>> waiting_;
+  std::map<std::uint64_t, Batch> waiting_;  // By their first cluster.
+  std::uint64_t unsent_batches_ = 0;
   std::uint64_t next_;
   Attempt attempt_;
   bool emitting_ = false;

@@ -1,5 +1,7 @@
 #include <fstream>
 #include <iterator>
+#include <map>
+#include <mutex>
 
 #include "tests/traces/recorder/fake_gpu/fake_gpu.hpp"
 
@@ -12,10 +14,13 @@ namespace {
 void load(CUmodule module) {
   if (std::exchange(module->loaded, true)) return;
   module->variables = {{"rounds", allocate(4, CU_MEMORYTYPE_DEVICE)}, {"table", allocate(256, CU_MEMORYTYPE_DEVICE)}};
-  // As with the real driver, a cubin has one number in all contexts.
-  const auto number = static_cast<std::uint32_t>(std::hash<std::string>()(module->image));
-  CUpti_ModuleResourceData cubin{number, module->image.size(), module->image.data()};
-  const CUpti_ResourceData data{.resourceDescriptor = &cubin};
+  // As with the real driver, each context numbers its modules from the start.
+  static std::map<CUcontext, std::uint32_t> loaded;
+  static std::mutex mutex;
+  std::unique_lock lock(mutex);
+  CUpti_ModuleResourceData cubin{++loaded[contexts().back()], module->image.size(), module->image.data()};
+  lock.unlock();
+  const CUpti_ResourceData data{.context = contexts().back(), .resourceDescriptor = &cubin};
   if (fake().reports_modules) {
     fake().callback(fake().user, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &data);
   }
