@@ -151,12 +151,13 @@ std::optional<Body> Deriver::presume(const Family& family, Job& job) {
   if (alike.size() < 2) return std::nullopt;
   const Known& latest = *alike.front();
   const ReuseConditions& conditions = latest.entry.conditions;
-  if (!latest.is_long || !conditions.sample || conditions.data.empty() ||
+  const bool is_enough = conditions.sample ? !conditions.data.empty() : alike.size() > 2;
+  if (!latest.is_long || !is_enough ||
       !std::ranges::all_of(alike, [&](const Known* known) { return known->kernel == latest.kernel; })) {
     return std::nullopt;
   }
   std::optional<ReuseConditions::Match> match = conditions.match(job.inputs.launch);
-  if (!match || !latest.kernel || !has_same_sample(latest, *match, job)) return std::nullopt;
+  if (!match || !latest.kernel || (conditions.sample && !has_same_sample(latest, *match, job))) return std::nullopt;
   Body body = body_of(*latest.kernel, std::move(match->buffers), conditions, job.memory);
   const std::scoped_lock lock(mutex_);
   ++progress_.presumed;

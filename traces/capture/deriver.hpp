@@ -56,6 +56,7 @@ class Deriver {
   bool is_confirmed(Known& known, const ReuseConditions::Match& match, Job& job);
   bool has_same_sample(const Known& known, const ReuseConditions::Match& match, Job& job);
   /// A long kernel that took the same paths on two sets of data is taken to do so on a third, if its sample does.
+  /// One whose blocks cannot run alone has no sample, and must have taken them on three.
   std::optional<Body> presume(const Family& family, Job& job);
   Body execute(Job& job, Family& family);
   traces::KernelId add_to_trace(Known& known, const traces::TraceReader& kernel);

@@ -11,6 +11,7 @@ import json
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,11 +25,11 @@ LONG_RUN = (1.0, 3.0)
 EVICTION_BYTES = 512 << 20
 
 
-def prepared(name: str) -> Step | None:
+def prepared(prepare: Callable[[], Step]) -> Step | None:
     torch.manual_seed(0)
     try:
         with torch.device("cuda"):
-            step = APPLICATIONS[name]()
+            step = prepare()
         for _ in range(3):
             step()
         torch.cuda.synchronize()
@@ -51,14 +52,17 @@ def sustain(step: Step) -> dict[str, float]:
     marks = [mark()]
     marks[0].synchronize()
     batch = max(1, round(10 / first.elapsed_time(marks[0])))
+    host_seconds = []
 
     samples: list[tuple[float, float, float]] = []  # Seconds, joules and MHz, one for each batch.
     top = pynvml.nvmlDeviceGetMaxClockInfo(device, pynvml.NVML_CLOCK_SM)
     settled, end = SHORT_RUN
     start = time.monotonic()
     while not samples or samples[-1][0] < end:
+        began = time.monotonic()
         for _ in range(batch):
             step()
+        host_seconds.append(time.monotonic() - began)
         marks.append(mark())
         marks[-2].synchronize()  # The GPU always has a batch to run.
         joules = pynvml.nvmlDeviceGetTotalEnergyConsumption(device) / 1000
@@ -72,6 +76,7 @@ def sustain(step: Step) -> dict[str, float]:
     i, j = advances[0], advances[-1]
     return {
         "step_us": round(1000 * marks[i].elapsed_time(marks[j]) / (j - i) / batch, 2),
+        "host_us": round(1e6 * sum(host_seconds[i:j]) / (j - i) / batch, 2),
         "watts": round((samples[j][1] - samples[i][1]) / (samples[j][0] - samples[i][0]), 1),
         "set_mhz": round(sum(sample[2] for sample in samples[i:j]) / (j - i)),
     }
@@ -81,7 +86,7 @@ def sustain_all(file: Path) -> bool:
     pynvml.nvmlInit()
     results = {}
     for name in sorted(APPLICATIONS):
-        if step := prepared(name):
+        if step := prepared(APPLICATIONS[name]):
             results[name] = sustain(step)
             print(name, results[name], flush=True)
             rows = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in results.items())
@@ -89,8 +94,8 @@ def sustain_all(file: Path) -> bool:
     return len(results) == len(APPLICATIONS)
 
 
-def run_once(part: int) -> bool:
-    steps = {name: prepared(name) for name in sorted(APPLICATIONS)[part - 1 :: 3]}
+def run_once(applications: list[Callable[[], Step]]) -> bool:
+    steps = {prepare.__name__: prepared(prepare) for prepare in applications}
     # A replay begins with an empty L2, and the governor at rest.
     torch.zeros(EVICTION_BYTES // 4, device="cuda").sum()
     torch.cuda.synchronize()
@@ -110,5 +115,6 @@ if __name__ == "__main__":
         case ["sustain", path]:
             sys.exit(0 if sustain_all(Path(path)) else 1)
         case ["once", "1" | "2" | "3" as number]:
-            sys.exit(0 if run_once(int(number)) else 1)
+            part = sorted(APPLICATIONS)[int(number) - 1 :: 3]
+            sys.exit(0 if run_once([APPLICATIONS[name] for name in part]) else 1)
     sys.exit(__doc__)

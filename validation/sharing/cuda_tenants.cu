@@ -62,6 +62,25 @@ Launches memory() {
   };
 }
 
+/// A copy of 32 MiB within the GPU.
+Launches device_copy() {
+  constexpr int kBytes = 32 << 20;
+  return [bytes = zeros<char>(2 * kBytes)](cudaStream_t stream) {
+    check(cudaMemcpyAsync(bytes->data(), bytes->data() + kBytes, kBytes, cudaMemcpyDeviceToDevice, stream));
+  };
+}
+
+/// A copy of 4 MiB from pinned memory, and a kernel that uses it.
+Launches upload() {
+  constexpr int kCount = 256 * 1024;
+  void* pinned = nullptr;
+  check(cudaMallocHost(&pinned, kCount * sizeof(float4)));
+  return [host = std::shared_ptr<void>(pinned, cudaFreeHost), values = zeros<float4>(kCount)](cudaStream_t stream) {
+    check(cudaMemcpyAsync(values->data(), host.get(), kCount * sizeof(float4), cudaMemcpyHostToDevice, stream));
+    decay<<<kCount / kThreads, kThreads, 0, stream>>>(*values);
+  };
+}
+
 Launches chain(int length, int blocks) {
   return [=, values = zeros<float4>(blocks * kThreads)](cudaStream_t stream) {
     for (int i = 0; i < length; ++i) decay<<<blocks, kThreads, 0, stream>>>(*values);
@@ -84,6 +103,8 @@ Launches three_streams(bool stream_by_stream) {
 Launches launches_of(const std::string& name) {
   if (name == "compute") return compute();
   if (name == "memory") return memory();
+  if (name == "device-copy") return device_copy();
+  if (name == "upload") return upload();
   if (name == "chain-small") return chain(kChainLength, 1);
   if (name == "chain-medium") return chain(kChainLength, 1024);
   if (name == "chain-large") return chain(kChainLength, 4096);

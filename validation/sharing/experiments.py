@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 PYTORCH = ("mlp", "transformer", "convnet", "training")
 # An endless tenant queues this many steps before each wait, so that it seldom runs dry.
-BATCH_STEPS = {"compute": 160, "memory": 120, "mlp": 60}
+BATCH_STEPS = {"compute": 160, "memory": 120, "mlp": 60, "device-copy": 250, "upload": 60}
 PERIOD_US = 3300
 SMS = 132
 
@@ -50,7 +50,7 @@ def under_mps(study: str, case: str, tenants: tuple[Tenant, ...], *percents: int
 
 
 def alone() -> list[Experiment]:
-    tenants = [Tenant(name) for name in ("compute", "memory", *PYTORCH)]
+    tenants = [Tenant(name) for name in ("compute", "memory", "device-copy", "upload", *PYTORCH)]
     tenants += [Tenant(name, endless=True) for name in BATCH_STEPS]
     return [Experiment("alone", each.trace, "whole GPU", "exclusive", (each,)) for each in tenants]
 
@@ -64,6 +64,22 @@ def occasional() -> list[Experiment]:
         experiments += [under_mps("occasional", case, pair, *each) for each in [(100, 100), (70, 100), (70, 30)]]
         green = (replace(pair[0], sms=96), replace(pair[1], sms=SMS - 96))
         experiments.append(Experiment("occasional", case, "green 96/36", "green", green))
+    return experiments
+
+
+def neighbours() -> list[Experiment]:
+    """Copies beside kernels, and more pairs of kernels. Every second pair is held out."""
+    pairs = [("device-copy", "memory"), ("device-copy", "mlp"), ("upload", "memory"), ("memory", "upload")]
+    pairs += [("memory", "device-copy"), ("compute", "device-copy"), ("memory", "memory"), ("mlp", "memory")]
+    pairs += [("compute", "mlp"), ("memory", "compute")]
+    experiments = []
+    for place, (busy, served) in enumerate(pairs):
+        study, case = "held-out" if place % 2 else "neighbours", f"{served} beside {busy}"
+        pair = (Tenant(busy, endless=True), Tenant(served, period_us=PERIOD_US))
+        experiments.append(Experiment(study, case, "time-slice", "time-slice", pair))
+        experiments.append(under_mps(study, case, pair, 100, 100))
+        green = (replace(pair[0], sms=96), replace(pair[1], sms=SMS - 96))
+        experiments.append(Experiment(study, case, "green 96/36", "green", green))
     return experiments
 
 
@@ -110,4 +126,4 @@ def ranks() -> list[Experiment]:
     return experiments
 
 
-EXPERIMENTS = [*alone(), *occasional(), *lock_step(), *green(), *chains(), *queues(), *ranks()]
+EXPERIMENTS = [*alone(), *occasional(), *neighbours(), *lock_step(), *green(), *chains(), *queues(), *ranks()]

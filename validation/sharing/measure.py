@@ -12,6 +12,7 @@ import math
 import multiprocessing
 import os
 import queue
+import re
 import statistics
 import subprocess
 import sys
@@ -108,11 +109,10 @@ def summarize(times: list[int]) -> dict[str, float]:
     }
 
 
-def measure(options: argparse.Namespace, library: Path, scratch: Path) -> bool:
+def measure(options: argparse.Namespace, chosen: list[Experiment], library: Path, scratch: Path) -> bool:
     importlib.import_module("torch_tenants")  # Once, for all the processes that are forked.
     query = ["nvidia-smi", "--id=0", "--query-gpu=name,driver_version", "--format=csv,noheader"]
     gpu = subprocess.run(query, capture_output=True, text=True, check=True).stdout.strip()
-    chosen = [experiment for experiment in EXPERIMENTS if options.only in experiment.name]
     measured, all_times = {}, {}
 
     def run_all(experiments: list[Experiment], variables: dict[str, str]) -> None:
@@ -141,13 +141,14 @@ def main(scratch: Path) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stages", nargs="+", choices=["record", "time", "measure"], help="in this order")
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--only", default="", help="take the experiments whose name holds this text")
+    parser.add_argument("--only", default="", metavar="REGEX", help="take the experiments whose name has a match")
     parser.add_argument("--times", type=Path, help="also write when each repetition arrived and ended, as JSON")
     parser.add_argument("--warpline", default="warpline", help="the path of the command")
     options = parser.parse_args()
     (options.output / "traces").mkdir(parents=True, exist_ok=True)
     library = build(scratch)
-    traces = sorted({tenant.trace for each in EXPERIMENTS if options.only in each.name for tenant in each.tenants})
+    chosen = [experiment for experiment in EXPERIMENTS if re.search(options.only, experiment.name)]
+    traces = sorted({tenant.trace for experiment in chosen for tenant in experiment.tenants})
     outcomes: list[bool] = []
     if "record" in options.stages:
         with ThreadPoolExecutor() as pool:
@@ -155,7 +156,7 @@ def main(scratch: Path) -> int:
     if "time" in options.stages:
         outcomes += [capture(options, library, trace, "--add-times") for trace in traces]
     if "measure" in options.stages:
-        outcomes.append(measure(options, library, scratch))
+        outcomes.append(measure(options, chosen, library, scratch))
     return 0 if all(outcomes) else 1
 
 

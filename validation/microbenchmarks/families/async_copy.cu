@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "validation/microbenchmarks/harness/launch.cuh"
+#include "validation/microbenchmarks/families/wgmma.cuh"
 
 namespace warpline::microbench {
 namespace {
@@ -30,9 +30,9 @@ struct Stages {
   unsigned buffers;
   unsigned barriers;
 
-  __device__ explicit Stages(const Transfers& transfers) {
+  __device__ explicit Stages(const Transfers& transfers, unsigned offset = 0) {
     extern __shared__ __align__(1024) char storage[];
-    buffers = shared_address(storage);
+    buffers = shared_address(storage) + offset;
     barriers = buffers + transfers.stages * transfers.bytes;
     for (unsigned stage = 0; stage < transfers.stages; ++stage) {
       WARPLINE_SM90(asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(barrier(stage)) : "memory");)
@@ -43,6 +43,13 @@ struct Stages {
   __device__ void expect(unsigned stage, unsigned bytes) const {
     WARPLINE_SM90(asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier(stage)), "r"(bytes)
                                : "memory");)
+  }
+  __device__ void load(unsigned stage, const Transfers& transfers, unsigned trip) const {
+    WARPLINE_SM90(
+        asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                         buffers + stage * transfers.bytes),
+                     "l"(transfers.address(blockIdx.x, trip)), "r"(transfers.bytes), "r"(barrier(stage))
+                     : "memory");)
   }
   __device__ void wait(unsigned stage, bool parity) const {
     WARPLINE_SM90(asm volatile("{.reg .pred done;\nagain:\nmbarrier.try_wait.parity.shared.b64 done, [%0], %1;\n"
@@ -85,12 +92,35 @@ __global__ void tma_loads(int trips, Transfers transfers, const __grid_constant_
                                    "l"(&map), "r"(x), "r"(y), "r"(stages.barrier(stage))
                                    : "memory");)
       } else {
-        WARPLINE_SM90(asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
-                                   "[%0], [%1], %2, [%3];" ::"r"(buffer),
-                                   "l"(transfers.address(blockIdx.x, trip)), "r"(transfers.bytes),
-                                   "r"(stages.barrier(stage))
-                                   : "memory");)
+        stages.load(stage, transfers, trip);
       }
+    }
+  }
+}
+
+/// Two warpgroups multiply tiles that they read from shared memory, while one more warp fills other buffers there.
+__global__ void __launch_bounds__(2 * kWarpgroupThreads + kWarpSize)
+    products_beside_copies(int products, int copies, Transfers transfers, float* output) {
+  const WgmmaOperands operands(false);
+  if (__shfl_sync(~0U, threadIdx.x / kWarpgroupThreads, 0) < 2) {
+    float d[WgmmaSs64::kRegisters] = {};
+#pragma unroll 1
+    for (int trip = 0; trip < products; ++trip) {
+      issue_wgmma_group<WgmmaSs64, 8>(d, operands);
+      wait_for_wgmma<1>();
+    }
+    wait_for_wgmma<0>();
+    keep(output, sum_of(d));
+  } else if (is_elected()) {
+    const Stages stages(transfers, WgmmaOperands::kBytes);
+#pragma unroll 1
+    for (unsigned trip = 0; trip < copies + transfers.stages; ++trip) {
+      const unsigned stage = trip & (transfers.stages - 1);
+      if (trip >= transfers.stages && trip - transfers.stages < copies)
+        stages.wait(stage, (trip & transfers.stages) == 0);
+      if (trip >= copies) continue;
+      stages.expect(stage, transfers.bytes);
+      stages.load(stage, transfers, trip);
     }
   }
 }
@@ -235,6 +265,33 @@ void measure_tma_loads(Bench& bench) {
   }
 }
 
+/// A kernel of one copy. Its tensor map has to be fetched first.
+void measure_first_copies(Bench& bench) {
+  for (const unsigned row_bytes : {0, 128}) {
+    const Transfers transfers{bench.memory(), 1024, 1, 1, row_bytes};
+    const auto kernel = row_bytes != 0 ? tma_loads<true> : tma_loads<false>;
+    for (const int blocks : {1, bench.sms()}) {
+      const auto run = [&] { launch(kernel, one_warp_each(blocks, transfers), 1, transfers, tensor_map(transfers)); };
+      bench.measure(
+          path("async_copy/tma", row_bytes != 0 ? "tensor" : "bulk", "first", blocks == 1 ? "one_sm" : "all_sms"), "ns",
+          [&] { return bench.time(run); });
+    }
+  }
+}
+
+void measure_copies_beside_products(Bench& bench) {
+  const Transfers transfers{bench.memory(), 16 * kKiB, 8, 4};
+  const Shape shape{1, 2 * kWarpgroupThreads + kWarpSize,
+                    WgmmaOperands::kBytes + one_thread_each(1, transfers).shared_bytes};
+  for (const auto& [products, copies] : {std::pair{64, 0}, {0, 128}, {64, 64}, {64, 128}}) {
+    const auto run = [&, products = products, copies = copies] {
+      launch(products_beside_copies, shape, products, copies, transfers, bench.output<float>());
+    };
+    bench.measure(path("async_copy/tma/beside_wgmma/groups", products, "copies", copies), "ns",
+                  [&] { return bench.time(run); });
+  }
+}
+
 void measure_multicast(Bench& bench) {
   const Transfers transfers{bench.memory(), 32 * kKiB, 4, 4};
   for (const unsigned cluster : {2, 4}) {
@@ -293,6 +350,8 @@ void run_async_copy(Bench& bench) {
     return loop_cycles(bench, 512, mbarrier_phases, one_thread_each(1, nothing), nothing);
   });
   measure_tma_loads(bench);
+  measure_first_copies(bench);
+  measure_copies_beside_products(bench);
   measure_tma_stores(bench);
   measure_multicast(bench);
 }

@@ -32,6 +32,39 @@ __global__ void if_else(int trips, unsigned mask, float* output) {
   keep(output, value);
 }
 
+__device__ __noinline__ float called(float value) { return fmaf(value, value, 1); }
+
+__global__ void calls(int trips, float* output) {
+  float value = threadIdx.x;
+#pragma unroll 1
+  for (int trip = 0; trip < trips; ++trip) value = called(value);
+  keep(output, value);
+}
+
+__device__ __noinline__ unsigned descend(unsigned depth, unsigned value) {
+  return depth == 0 ? value : __brev(descend(depth - 1, value + 1)) * value;
+}
+
+/// Lanes descend to depths that differ in the bits of `mask`.
+__global__ void recursion(int trips, unsigned mask, unsigned* output) {
+  unsigned value = threadIdx.x;
+#pragma unroll 1
+  for (int trip = 0; trip < trips; ++trip) value = descend(8 - (threadIdx.x & mask), value);
+  keep(output, value);
+}
+
+/// Lanes leave a short loop one after another.
+__global__ void ragged_loop(int trips, unsigned mask, float* output) {
+  float value = threadIdx.x;
+#pragma unroll 1
+  for (int trip = 0; trip < trips; ++trip) {
+#pragma unroll 1
+    for (unsigned pass = threadIdx.x & mask; pass < 8; ++pass) value = fmaf(value, value, 1);
+    __syncwarp();
+  }
+  keep(output, value);
+}
+
 __global__ void special_register(int trips, unsigned* output) {
   unsigned value = threadIdx.x;
 #pragma unroll 1
@@ -102,6 +135,15 @@ void measure_branches(Bench& bench) {
                   [&] { return loop_cycles(bench, 512, if_else, shape, 0U, output); });
     bench.measure(path("control/if_else/divergent/warps", warps), "cycles/trip",
                   [&] { return loop_cycles(bench, 512, if_else, shape, 1U, output); });
+    bench.measure(path("control/call/warps", warps), "cycles/trip",
+                  [&] { return loop_cycles(bench, 1024, calls, shape, output); });
+    for (const unsigned mask : {0, 7}) {
+      const char* lanes = mask == 0 ? "uniform" : "divergent";
+      bench.measure(path("control/recursion", lanes, "warps", warps), "cycles/trip",
+                    [&] { return loop_cycles(bench, 64, recursion, shape, mask, bench.output()); });
+      bench.measure(path("control/ragged_loop", lanes, "warps", warps), "cycles/trip",
+                    [&] { return loop_cycles(bench, 256, ragged_loop, shape, mask, output); });
+    }
     bench.measure(path("control/loop_with_s2r/warps", warps), "cycles/trip",
                   [&] { return loop_cycles(bench, 1024, special_register, shape, bench.output()); });
   }

@@ -6,21 +6,21 @@ namespace {
 
 constexpr std::size_t kStreamBytes = 256 * kMiB;
 constexpr int kRandomUnroll = 4;
-constexpr int kArrayThreads = 256;
-constexpr std::size_t kArrayTile = kArrayThreads * 4 * sizeof(uint4);
 
-/// One block for each tile, as element-wise kernels are launched: the sum of `kInputs` arrays goes to another.
-template <int kInputs>
-__global__ void add_arrays(uint4* data, std::size_t array_length) {
-  data += static_cast<std::size_t>(blockIdx.x) * blockDim.x * 4 + threadIdx.x;
-  uint4 sums[4] = {};
-  for (int input = 1; input <= kInputs; ++input) {
-    for (int i = 0; i < 4; ++i) {
-      const uint4 value = data[input * array_length + i * blockDim.x];
-      sums[i] = {sums[i].x + value.x, sums[i].y + value.y, sums[i].z + value.z, sums[i].w + value.w};
-    }
-  }
-  for (int i = 0; i < 4; ++i) data[i * blockDim.x] = sums[i];
+/// Each warp waits for one load and stores it before it loads again, so the time is the latency under mixed traffic.
+template <class T>
+__global__ void copy_in_turn(const T* from, T* to, unsigned length) {
+#pragma unroll 1
+  for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < length; i += gridDim.x * blockDim.x) to[i] = from[i];
+}
+
+/// Each thread updates the first `kUpdated` words of a structure of its own, a word at a time.
+template <int kWords, int kUpdated>
+__global__ void update_structures(float* words, float factor) {
+  words += (blockIdx.x * blockDim.x + threadIdx.x) * kWords;
+  float values[kUpdated];
+  for (int i = 0; i < kUpdated; ++i) values[i] = words[i];
+  for (int i = 0; i < kUpdated; ++i) words[i] = values[i] * factor;
 }
 
 /// Runs of `lanes` threads access aligned pieces at random places in 2 GiB.
@@ -62,9 +62,7 @@ void measure_random(Bench& bench, const char* kind, unsigned lanes) {
 template <int kInputs>
 void measure_arrays(Bench& bench, const char* name) {
   bench.measure(path("dram", name), "GB/s", [&] {
-    const auto run = [&](int blocks) {
-      launch(add_arrays<kInputs>, {blocks, kArrayThreads}, bench.memory<uint4>(), kGiB / sizeof(uint4));
-    };
+    const auto run = [&](int blocks) { add_arrays_into<kInputs>(bench.memory(), blocks * kArrayTile); };
     return (kInputs + 1) * kArrayTile / bench.time_per_trip(kStreamBytes / 2 / kArrayTile, run, bench.flusher());
   });
 }
@@ -72,10 +70,7 @@ void measure_arrays(Bench& bench, const char* name) {
 /// Whole short kernels, whose ramp and tail count as much as their steady rate.
 void measure_short_copies(Bench& bench) {
   for (const int mib : {1, 2, 4, 8, 16, 32, 64}) {
-    const auto run = [&] {
-      launch(add_arrays<1>, {static_cast<int>(mib * kMiB / kArrayTile), kArrayThreads}, bench.memory<uint4>(),
-             kGiB / sizeof(uint4));
-    };
+    const auto run = [&] { add_arrays_into<1>(bench.memory(), mib * kMiB); };
     bench.measure(path("dram/short_copy/cold/mib", mib), "ns", [&] { return bench.time(run, bench.flusher()); });
     bench.measure(path("dram/short_copy/again/mib", mib), "ns", [&] { return bench.time(run); });
   }
@@ -91,6 +86,31 @@ void measure_loaded_latency(Bench& bench) {
     bench.measure(path("dram/loaded_latency_in_l2/bytes_per_sm", warps * 512), "cycles/trip",
                   [&] { return Stream<Read16, 1>(bench, shape).in_private_parts(8 * kMiB).cycles_per_trip(96); });
   }
+}
+
+/// L2 begins as full of written lines as it ends.
+template <class T>
+void measure_loaded_copies(Bench& bench) {
+  for (const int warps : {4, 16, 32, 64}) {
+    bench.measure(path("dram/loaded_copy/bytes", kWarpSize * sizeof(T), "warps", warps), "ns", [&] {
+      const auto run = [&] {
+        launch(copy_in_turn<T>, {bench.sms() * warps / 4, 4 * kWarpSize}, bench.memory<T>(),
+               bench.memory<T>() + kGiB / sizeof(T), static_cast<unsigned>(48 * kMiB / sizeof(T)));
+      };
+      return bench.time(run, [&] { add_arrays_into<1>(bench.memory() + 2 * kGiB, 48 * kMiB); });
+    });
+  }
+}
+
+template <int kWords, int kUpdated>
+void measure_structures(Bench& bench) {
+  const auto run = [&] {
+    launch(update_structures<kWords, kUpdated>, {16 * kMiB / (kWords * 4 * kArrayThreads), kArrayThreads},
+           bench.memory<float>(), 2.0F);
+  };
+  const std::string name = path("dram/structures/words", kWords, "updated", kUpdated);
+  bench.measure(path(name, "cold"), "ns", [&] { return bench.time(run, bench.flusher()); });
+  bench.measure(path(name, "again"), "ns", [&] { return bench.time(run); });
 }
 
 void measure_few_sms(Bench& bench) {
@@ -137,6 +157,12 @@ void run_dram(Bench& bench) {
   measure_random<Write4>(bench, "write", 1);
   measure_short_copies(bench);
   measure_loaded_latency(bench);
+  measure_loaded_copies<unsigned>(bench);
+  measure_loaded_copies<uint4>(bench);
+  measure_structures<3, 3>(bench);
+  measure_structures<7, 7>(bench);
+  measure_structures<8, 3>(bench);
+  measure_structures<16, 16>(bench);
   measure_few_sms(bench);
 }
 

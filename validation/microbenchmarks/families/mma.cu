@@ -22,9 +22,6 @@ WARPLINE_MMA(MmaInt8, unsigned, "r", 16 * 8 * 32,
                            "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"));
 WARPLINE_MMA(MmaF64, double, "d", 8 * 8 * 4,
              WARPLINE_SM80("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%4}, {%8}, {%0,%1};"));
-WARPLINE_MMA(MmaF64K8, double, "d", 16 * 8 * 8,
-             WARPLINE_SM90("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
-                           "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"));
 
 template <class Mma, int kChains>
 __global__ void __launch_bounds__(512) mma_chains(int trips, void* output) {

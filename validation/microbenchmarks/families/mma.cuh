@@ -29,5 +29,8 @@ __device__ inline unsigned random_half_pair(unsigned seed) {
 WARPLINE_MMA(MmaF16, unsigned, "r", 16 * 8 * 16,
              WARPLINE_SM80("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
                            "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"));
+WARPLINE_MMA(MmaF64K8, double, "d", 16 * 8 * 8,
+             WARPLINE_SM90("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
+                           "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"));
 
 }  // namespace warpline::microbench

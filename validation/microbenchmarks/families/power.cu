@@ -153,6 +153,28 @@ struct WarpProducts : MmaLoad<> {
   using MmaLoad::MmaLoad;
 };
 
+struct Fp64Products {
+  static constexpr double kEvents = 2.0 * 64 * kWarps * MmaF64K8::kMultiplyAdds;
+  double a[2][4];
+  double b[2][4];
+  double d[4][4] = {};
+  __device__ explicit Fp64Products(bool /*random*/) {
+    for (int i = 0; i < 8; ++i) {
+      a[i / 4][i % 4] = Fp64::operand(32 * threadIdx.x + i);
+      b[i / 4][i % 4] = Fp64::operand(32 * threadIdx.x + i + 8);
+    }
+  }
+  __device__ void run(const Settings& /*settings*/, unsigned /*trip*/) {
+#pragma unroll
+    for (int i = 0; i < 64; ++i) MmaF64K8::apply(d[i % 4], a[(i / 2 + i / 4) % 2], b[i % 2]);
+  }
+  __device__ float result() {
+    double sum = 0;
+    for (const auto& tile : d) sum += tile[0] + tile[1] + tile[2] + tile[3];
+    return sum;
+  }
+};
+
 /// Launches of a few milliseconds, one after another, with what the sensors said during each.
 class Run {
  public:
@@ -298,6 +320,7 @@ void run_power(Bench& bench) {
   const int few = sms / 3;
   power.measure<WarpProducts>("mma/fp16", {}, few);
   if (bench.device().capability != 90) return;
+  power.measure<Fp64Products>("mma/fp64", {}, few);
   power.measure<Bf16Products<>>("wgmma/zeros", {.random = false}, few);
   power.measure<Bf16Products<>>("wgmma/bf16", {}, few);
   power.measure<Products<WgmmaSs256, __half, 16>>("wgmma/fp16", {}, few);

@@ -141,4 +141,28 @@ class Stream {
   Walk walk_;
 };
 
+constexpr int kArrayThreads = 256;
+constexpr std::size_t kArrayTile = kArrayThreads * 4 * sizeof(uint4);
+
+/// One block for each tile, as element-wise kernels are launched: the sum of `kInputs` arrays goes to another.
+template <int kInputs>
+__global__ void add_arrays(uint4* data, std::size_t array_length) {
+  data += static_cast<std::size_t>(blockIdx.x) * blockDim.x * 4 + threadIdx.x;
+  uint4 sums[4] = {};
+  for (int input = 1; input <= kInputs; ++input) {
+    for (int i = 0; i < 4; ++i) {
+      const uint4 value = data[input * array_length + i * blockDim.x];
+      sums[i] = {sums[i].x + value.x, sums[i].y + value.y, sums[i].z + value.z, sums[i].w + value.w};
+    }
+  }
+  for (int i = 0; i < 4; ++i) data[i * blockDim.x] = sums[i];
+}
+
+/// The sum of the `kInputs` arrays that follow `target`, each half a GiB further on, goes there.
+template <int kInputs>
+void add_arrays_into(char* target, std::size_t bytes) {
+  launch(add_arrays<kInputs>, {static_cast<int>(bytes / kArrayTile), kArrayThreads}, reinterpret_cast<uint4*>(target),
+         kGiB / 2 / sizeof(uint4));
+}
+
 }  // namespace warpline::microbench

@@ -72,6 +72,7 @@ struct WgmmaOperands {
   WARPLINE_WGMMA(WgmmaSs##n, registers, "m64n" #n "k16.f32.f16.f16", WARPLINE_A_SHARED, ", 0, 0"); \
   WARPLINE_WGMMA(WgmmaRs##n, registers, "m64n" #n "k16.f32.f16.f16", WARPLINE_A_REGISTERS, ", 0")
 
+WARPLINE_WGMMA_F16(64, 32);
 WARPLINE_WGMMA_F16(256, 128);
 
 /// Issues `kCount` wgmmas as one group.

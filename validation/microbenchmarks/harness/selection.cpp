@@ -29,7 +29,7 @@ Selection Selection::replay_set() {
       "icache/loop/one_warp/kib/@(16|64|256)",
       "icache/once/@(again/all_sms|after_large_code/one_warp)/kib/16",
       "pipes/@(ffma|imad|imad_wide|iadd3|fsetp_and_sel|hfma2|dfma|mufu_ex2|f2i|f2fp|popc|shfl|redux)",
-      "control/@(loop|if_else|loop_with_s2r)",
+      "control/@(loop|if_else|loop_with_s2r|call|recursion|ragged_loop)",
       "control/ldc/@(latency/kib/1|latency/kib/32|divergent/latency)",
       "control/syncthreads/warps/@(4|32)",
       "control/@(fence/device_after_store|cluster_sync/blocks/2)",
@@ -51,6 +51,10 @@ Selection Selection::replay_set() {
       "dram/short_copy/@(cold|again)/mib/4",
       "async_copy/tma/tensor/@(round_trip/l2/bytes/1024|round_trip/l2/bytes/32768|l2/all_sms|dram/one_sm|dram/all_sms)",
       "async_copy/tma/@(multicast/cluster/2|store/l2)",
+      "async_copy/tma/@(bulk/first|tensor/first|beside_wgmma)",
+      "atomics/@(red_int/uniform|red_int/skewed|red_float/uniform|red_float/skewed|flag_chain|counter_barrier)",
+      "dram/@(loaded_copy|structures)",
+      "reuse",
       "clock/wgmma/pause/0/short",
   });
 }
