@@ -18,6 +18,8 @@ class Replacement {
   Replacement(std::unique_ptr<ReplacementPolicy> policy, std::size_t ways, std::string_view kind, std::string_view name)
       : policy_(std::move(policy)), ways_(policy_ ? ways : 0), kind_(kind), name_(name) {}
 
+  bool is_lru() const { return !policy_; }
+
   template <class Request>
   void hit(Way way, Request&& request) {
     if (policy_) [[unlikely]] {

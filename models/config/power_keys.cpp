@@ -29,6 +29,7 @@ void declare_power(config::Schema& schema, PowerSpec& power) {
   add_event("fp64", each.fp64, "one lane in the FP64 pipe, beyond that");
   add_event("sfu", each.sfu, "one lane of a special function or a conversion, beyond that");
   add_event("tensor", each.tensor, "a tensor core for the time of one FP16 operation");
+  add_event("tensor_fp64", each.tensor_fp64, "one FP64 operation of a tensor core");
   add_event("l1", each.l1, "a byte through the data array of L1 and shared memory");
   add_event("crossbar", each.crossbar, "a byte between an SM and L2");
   add_event("l2", each.l2, "a byte that an SM reads or writes in L2");

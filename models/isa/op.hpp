@@ -65,6 +65,7 @@ struct Op {
   bool gated : 1 = false;           ///< It may wait for more than its tokens.
   bool strong : 1 = false;          ///< Coherent across the GPU, so it passes L1 by.
   bool skips_l1 : 1 = false;
+  bool evict_first : 1 = false;
   bool matrix_rows : 1 = false;  ///< LDSM or STSM.
   bool floating : 1 = false;     ///< An atomic on floating-point numbers.
   bool counting : 1 = false;     ///< An atomic that adds up its lanes first, so that those on one address do not queue.

@@ -49,7 +49,7 @@ class OpDecoder {
       case OpClass::kMultiplyWide: return use_pipe(Pipe::kMultiply, 2);
       case OpClass::kSfu: return use_pipe(Pipe::kSfu, 1, Stall::kShort);
       case OpClass::kConvert: return use_pipe(Pipe::kConvert, 1, Stall::kShort);
-      case OpClass::kBranch: return use_pipe(Pipe::kBranch);
+      case OpClass::kBranch: return use_branch_unit();
       case OpClass::kUniform:
         substitute_unless(spec_.sm.uniform_datapath, "the integer pipe");
         return use_pipe(spec_.sm.uniform_datapath ? Pipe::kUniform : Pipe::kInteger);
@@ -95,6 +95,13 @@ class OpDecoder {
     op_.arithmetic = true;
   }
 
+  void use_branch_unit() {
+    constexpr auto kIndirect = std::to_array<std::string_view>({"RET", "BRX", "BRXU", "JMX", "JMXU"});
+    use_pipe(Pipe::kBranch);
+    if (std::ranges::count(kIndirect, mnemonic_of(instruction_->opcode)) != 0)
+      op_.latency = narrow_cycles(Cycles(op_.latency) + spec_.sm.indirect_jump_delay);
+  }
+
   void use_port(Port port, Cycles latency, Stall stall) {
     op_.port = port;
     op_.latency = narrow_cycles(latency);
@@ -123,6 +130,7 @@ class OpDecoder {
     use_port(shared ? kSharedPort : kGlobalPort, shared ? spec_.shared.latency : spec_.l1.hit_latency,
              shared ? Stall::kShort : Stall::kLong);
     op_.floating = opcode.find(".F") != std::string_view::npos || opcode.find(".BF16") != std::string_view::npos;
+    op_.evict_first = has_modifier(opcode, "EF") || (has_modifier(opcode, "LU") && !mnemonic.ends_with('L'));
     op_.counting = has_modifier(opcode, "POPC");
     op_.strong = has_modifier(opcode, "STRONG") && !has_modifier(opcode, "SM") && !has_modifier(opcode, "CTA");
     op_.skips_l1 = op_.strong || has_modifier(opcode, "CG") || has_modifier(opcode, "CV") ||

@@ -88,6 +88,7 @@ struct SmSpec {
   Cycles special_register_interval;
   Cycles divergence_latency;
   Cycles jump_interval;
+  Cycles indirect_jump_delay;
   Cycles barrier_latency;
   Cycles barrier_interval;
   Cycles mbarrier_latency;
@@ -128,6 +129,8 @@ struct L1Spec {
   unsigned lines_per_cycle = 0;
   unsigned outstanding_reads = 0;
   unsigned outstanding_writes = 0;
+  unsigned write_buffer = 0;
+  Cycles write_buffer_wait{16};
 };
 
 struct TmaSpec {
@@ -183,6 +186,7 @@ struct L2Spec {
   Time far_latency;
   Time latency_spread;
   unsigned dirty_ways = 0;
+  unsigned dirty_lifetime = 1;
   Cycles data_queue{8};
   Bandwidth partition_link_bandwidth;
   Time atomic_sector_interval;
@@ -207,6 +211,7 @@ struct DramSpec {
   unsigned write_queue = 0;
   double write_batch_start = 0.75;
   double write_batch_end = 0.25;
+  Time write_delay;
   unsigned most_overtakes = 32;
   Time latency;
   double refresh_share = 0;
@@ -310,6 +315,7 @@ struct EventEnergies {
   double fp64 = 35;
   double sfu = 4;
   double tensor = 0.92;
+  double tensor_fp64 = 9;
   double l1 = 3.4;
   double crossbar = 17;
   double l2 = 17;

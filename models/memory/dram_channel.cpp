@@ -26,6 +26,10 @@ DramChannel::DramChannel(const MachineSpec& spec, const Policies& policies, Laun
 
 std::optional<DramChannel::Served> DramChannel::step() {
   const Time now = next_decision_;
+  if (const Time due = idle_writes_due(); due > now) {
+    next_decision_ = due;
+    return std::nullopt;
+  }
   refresh_until(now);
   choose_direction();
   Fifo<DramRequest>& queue = writing_ ? writes_ : reads_;
@@ -42,6 +46,7 @@ std::optional<DramChannel::Served> DramChannel::step() {
   const bool opens_row = banks_[request.bank].row != request.row;
   const Time done = transfer(request, choice.start);
   if (advisers_) tell_policies(request);
+  writing_ = writing_ && !writes_.empty();
   next_decision_ = queued() == 0 ? Time::never() : bus_free_;
   return Served{request, done, opens_row};
 }
@@ -63,6 +68,13 @@ void DramChannel::refresh_until(Time now) {
     if (bus_free_ >= next_refresh_) bus_free_ += pause;
     paused_until_ = next_refresh_ + pause;
   }
+}
+
+// Even on an idle bus, too few writes for a batch wait for more.
+Time DramChannel::idle_writes_due() const {
+  const bool waits =
+      reads_.empty() && !writing_ && static_cast<double>(writes_.size()) <= spec_.write_queue * spec_.write_batch_start;
+  return waits ? writes_.front().arrival + spec_.write_delay : Time();
 }
 
 void DramChannel::choose_direction() {

@@ -98,6 +98,7 @@ class DramChannel {
   static std::int64_t rank_of(Time start, bool hits) { return start.count() * 2 + (hits ? 0 : 1); }
 
   void refresh_until(Time now);
+  Time idle_writes_due() const;
   void choose_direction();
   Choice choose(const Fifo<DramRequest>& queue, Time now) const;
   Time bus_ready(Time now) const;

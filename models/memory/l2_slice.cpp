@@ -258,24 +258,16 @@ void L2Slice::forward(const Packet& request, Time now) {
   } else if (const SectorMask whole = sectors_covered(request.words); whole != 0) {
     if (const Tags::Way way = find_or_allocate(request, now); way != Tags::kNoWay) tags_[way].valid |= whole;
   }
-  send_across(request, topology_.slice(module_, request.home_partition, index_), Leg::kToHome, request.sectors, now);
+  send_across(request, topology_.slice(module_, request.home_partition, index_), Leg::kToHome, request.request_flits(), now);
 }
 
 void L2Slice::answer(const Packet& request, Tags::Way way, Time now) {
-  const unsigned sectors = sector_count(request.sectors);
   // The data array moves aligned pieces of its width, so three sectors of a line take as long as four.
   const bool reads = request.operation == Operation::kRead;
   const SectorMask moved = widen(request.sectors, reads ? spec_.bytes_per_cycle : spec_.write_bytes_per_cycle);
-  Time duration = greatest(cycle_, (reads ? read_time_ : write_time_) * sector_count(moved));
-  if (request.operation == Operation::kAtomic || request.operation == Operation::kReduce) {
-    const Time conflict = request.floating != 0 ? spec_.float_atomic_conflict_interval : spec_.atomic_conflict_interval;
-    // Only atomics on one address have to wait for each other's result.
-    const bool same_place =
-        std::exchange(last_atomic_, {request.line, request.words}) == std::pair(request.line, request.words);
-    const unsigned repeats = std::max<unsigned>(request.passes, sectors) - sectors;
-    duration = greatest(spec_.atomic_sector_interval * sectors, same_place ? conflict : Time()) + conflict * repeats;
-  }
-  Time leaves = occupy(now, duration, request.launch);
+  const Time duration = greatest(cycle_, (reads ? read_time_ : write_time_) * sector_count(moved));
+  const bool is_atomic = request.operation == Operation::kAtomic || request.operation == Operation::kReduce;
+  Time leaves = is_atomic ? update(request, now) : occupy(now, duration, request.launch);
 
   if (!reads && !ideal_) {
     Line uncached;
@@ -288,17 +280,32 @@ void L2Slice::answer(const Packet& request, Tags::Way way, Time now) {
   } else if (request.leg == Leg::kToHome) {
     const unsigned reader = topology_.l2_partition_of_slice(request.requester);
     if (way != Tags::kNoWay) tags_[way].copies |= static_cast<std::uint8_t>(1U << reader);
-    send_across(request, request.requester, Leg::kFill, request.sectors, leaves);
+    send_across(request, request.requester, Leg::kFill, sector_count(request.sectors), leaves);
     return;
   }
   if (request.leg == Leg::kToHome) {
-    leaves = use_link(leaves, request.answer_data(), request.launch) + delays_.partition_hop;
+    leaves = use_link(leaves, sector_count(request.answer_data()), request.launch) + delays_.partition_hop;
   }
   const PartitionId gpc = topology_.gpc_of(request.requester);
   const bool is_local = topology_.module_of_gpc(gpc) == module_;
   Packet& sent = outbox_.send_copy(is_local ? gpc : topology_.fabric(), request, leaves + way_to_gpc_[gpc]);
   sent.leg = Leg::kToSm;
   if (is_local) sent.to = request.requester;
+}
+
+// Only atomics on one address have to wait for each other's result. A sum of floats takes longer, but the unit works on
+// other addresses meanwhile.
+Time L2Slice::update(const Packet& request, Time now) {
+  const auto [last_line, last_words] = std::exchange(last_atomic_, {request.line, request.words});
+  const WordMask again = last_line == request.line ? last_words & request.words : 0;
+  const unsigned sectors = sector_count(request.sectors);
+  const Time conflict = spec_.atomic_conflict_interval;
+  const Time first_pass = greatest(spec_.atomic_sector_interval * sectors, again == request.words ? conflict : Time());
+  const Time begins =
+      occupy(now, first_pass + conflict * (std::max<unsigned>(request.passes, sectors) - sectors), request.launch);
+  if (request.origin.float_depth == 0) return begins;
+  const unsigned waits = request.origin.float_depth - (again != 0 ? 0U : 1U);
+  return waits == 0 ? begins : float_sums_.reserve(begins, spec_.float_atomic_conflict_interval * waits);
 }
 
 void L2Slice::mark_written(const Packet& request, Line& line, Time now) {
@@ -319,9 +326,15 @@ void L2Slice::mark_written(const Packet& request, Line& line, Time now) {
 // When every way of the set awaits a fill, the request goes by uncached and gets no way.
 L2Slice::Tags::Way L2Slice::find_or_allocate(const Packet& request, Time now) {
   const Tags::Way set = tags_.set_of(request.line);
-  const Tags::Way way = tags_.find(set, l2_tag(request.line, request.home_partition));
-  if (way == Tags::kNoWay) return allocate(set, request, now);
-  replacement_.hit(way, [&] { return request_for_policies(request, counters_); });
+  Tags::Way way = tags_.find(set, l2_tag(request.line, request.home_partition));
+  if (way == Tags::kNoWay) {
+    way = allocate(set, request, now);
+    if (way == Tags::kNoWay) return way;
+  } else {
+    replacement_.hit(way, [&] { return request_for_policies(request, counters_); });
+  }
+  tags_[way].evict_first = request.origin.evict_first ? 1 : 0;
+  if (request.origin.evict_first) tags_.demote(way);
   return way;
 }
 
@@ -334,8 +347,15 @@ L2Slice::Tags::Way L2Slice::allocate(Tags::Way set, const Packet& request, Time 
 }
 
 L2Slice::Tags::Way L2Slice::place(Tags::Way set, const Packet& request) {
-  return replacement_.place(
+  const Tags::Way way = replacement_.place(
       tags_, set, [&] { return request_for_policies(request, counters_); }, [](LineNumber) { return true; });
+  if (way == Tags::kNoWay || tags_[way].written == 0 || tags_[way].evict_first != 0 || !replacement_.is_lru()) return way;
+  if (++spared_ == spec_.dirty_lifetime) {
+    spared_ = 0;
+    return way;
+  }
+  const Tags::Way clean = tags_.oldest(set, [](const Line& line) { return line.written == 0 && !line.pinned(); });
+  return clean != Tags::kNoWay ? clean : way;
 }
 
 // The line that must be written back before `way` may be written, if any.
@@ -364,16 +384,16 @@ void L2Slice::access_dram(LineNumber line, DramRequest&& request) {
   if (!backing_.access(line, request)) backing_full_ = true;
 }
 
-Packet& L2Slice::send_across(const Packet& packet, SliceId to, Leg leg, SectorMask data, Time now) {
-  const Time leaves = data == 0 ? now : use_link(now, data, packet.launch);
+Packet& L2Slice::send_across(const Packet& packet, SliceId to, Leg leg, unsigned flits, Time now) {
+  const Time leaves = flits == 0 ? now : use_link(now, flits, packet.launch);
   Packet& sent = outbox_.send_copy(topology_.owner_of(to), packet, leaves + delays_.partition_hop);
   sent.to = to;
   sent.leg = leg;
   return sent;
 }
 
-Time L2Slice::use_link(Time now, SectorMask data, LaunchSlot launch) {
-  const Time duration = link_time_ * sector_count(data);
+Time L2Slice::use_link(Time now, unsigned flits, LaunchSlot launch) {
+  const Time duration = link_time_ * flits;
   counters_[launch][Counter::kL2LinkTime] += duration.count();
   return link_.reserve(now, duration);
 }

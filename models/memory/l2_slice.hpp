@@ -66,6 +66,7 @@ class L2Slice {
     MissId miss = kNoMiss;
     SectorMask valid : 4 = 0;
     std::uint8_t prefetched : 1 = 0;  // And not yet read.
+    std::uint8_t evict_first : 1 = 0;
     std::uint8_t copies = 0;          // The partitions that have read it.
 
     void clean() { valid |= sectors_touched(std::exchange(written, 0)); }
@@ -90,6 +91,7 @@ class L2Slice {
   void fill(const Packet& packet);
   void fetch(const Packet& request, MissId miss, SectorMask sectors, Time now, bool unawaited = false);
   void answer(const Packet& request, Tags::Way way, Time now);
+  Time update(const Packet& request, Time now);
   void mark_written(const Packet& request, Line& line, Time now);
   Tags::Way find_or_allocate(const Packet& request, Time now);
   Tags::Way allocate(Tags::Way set, const Packet& request, Time now);
@@ -97,8 +99,8 @@ class L2Slice {
   Tags::Way line_to_clean(LineNumber line, Tags::Way way);
   void write_back(LineNumber line, const Line& state, LaunchSlot launch, Time now);
   void access_dram(LineNumber line, DramRequest&& request);
-  Packet& send_across(const Packet& packet, SliceId to, Leg leg, SectorMask data, Time now);
-  Time use_link(Time now, SectorMask data, LaunchSlot launch);
+  Packet& send_across(const Packet& packet, SliceId to, Leg leg, unsigned flits, Time now);
+  Time use_link(Time now, unsigned flits, LaunchSlot launch);
   Time occupy(Time now, Time duration, LaunchSlot launch);
 
   const Topology& topology_;
@@ -127,10 +129,12 @@ class L2Slice {
   RequestQueue fills_;
   unsigned dram_reads_ = 0;
   unsigned far_reads_ = 0;
+  unsigned spared_ = 0;  // The written lines that misses have passed over since one was evicted.
   bool backing_full_ = false;
   Time tags_free_;
   Resource<Time> data_;
   Resource<Time> link_;
+  Resource<Time> float_sums_;
   std::pair<LineNumber, WordMask> last_atomic_;
   Time now_;
   Time next_time_ = Time::never();

@@ -24,12 +24,14 @@ enum class Client : std::uint8_t { kL1, kBulkCopy, kFetch, kRemoteCache };
 /// Which stretch of its way a packet is on.
 enum class Leg : std::uint8_t { kToSlice, kToHome, kFill, kToSm };
 
-/// The instruction behind a request, as MemoryRequest shows it to policies.
+/// The instruction behind a request.
 struct Origin {
   std::uint32_t pc = MemoryRequest::kNoPc;
   std::uint16_t sm = 0;
   std::uint8_t warp = 0;
-  bool prefetch = false;
+  bool prefetch : 1 = false;
+  bool evict_first : 1 = false;  ///< It hints that the line will not be used again.
+  std::uint8_t float_depth : 6 = 0;  ///< Of an atomic on floating-point numbers: the most lanes on one address.
 };
 
 /// A request for part of one line, or its answer. Every request but an invalidation is answered, and the answer returns
@@ -44,8 +46,7 @@ struct Packet {
   LaunchSlot launch = 0;
   SectorMask sectors : 4 = 0;
   std::uint8_t home_partition : 4 = 0;
-  std::uint8_t passes : 7 = 0;    ///< Through the atomic unit, where that is more than one for each sector.
-  std::uint8_t floating : 1 = 0;  ///< The atomic is on floating-point numbers.
+  std::uint8_t passes = 0;  ///< Through the atomic unit, where that is more than one for each sector.
   Operation operation = Operation::kRead;
   Client client = Client::kL1;
   Leg leg = Leg::kToSlice;

@@ -33,6 +33,7 @@ namespace warpline::models {
   X(kBranchCycles, "sm.pipe_cycles.branch", "cycles", "", "Busy cycles of the branch units") \
   X(kTensorCycles, "sm.pipe_cycles.tensor", "cycles", "smsp__pipe_tensor_cycles_active.sum", "Busy cycles of the tensor cores") \
   X(kTensorOperandCycles, "sm.tensor_operand_cycles", "cycles", "", "Cycles in which wgmma and tcgen05 instructions read operands from shared memory, summed over sub-cores") \
+  X(kFp64TensorCycles, "sm.fp64_tensor_cycles", "cycles", "", "The tensor cores' busy cycles on FP64") \
   X(kStallWait, "sm.stalls.wait", "warp cycles", "smsp__warps_issue_stalled_wait.sum", "Waiting for a fixed-latency result") \
   X(kStallShort, "sm.stalls.short_scoreboard", "warp cycles", "smsp__warps_issue_stalled_short_scoreboard.sum", "Waiting for shared memory, a special function or another variable-latency unit in the SM") \
   X(kStallLong, "sm.stalls.long_scoreboard", "warp cycles", "smsp__warps_issue_stalled_long_scoreboard.sum", "Waiting for global or local memory, or for an mbarrier") \

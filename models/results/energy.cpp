@@ -45,8 +45,9 @@ Energy energy_of(const Counters& counters, const MachineSpec& spec) {
   energy[Consumer::kArithmetic] = each.fp32 * lanes_in(Pipe::kFp32) + each.fp16 * lanes_in(Pipe::kFp16) +
                                   each.fp64 * lanes_in(Pipe::kFp64) + each.multiply * lanes_in(Pipe::kMultiply) +
                                   each.sfu * (lanes_in(Pipe::kSfu) + lanes_in(Pipe::kConvert));
-  // A busy tensor core draws about the same on every type.
-  energy[Consumer::kTensor] = each.tensor * count(kTensorCycles) * sm.tensor.fp16_flops / sm.sub_cores;
+  // A busy tensor core draws about the same on every type but FP64.
+  energy[Consumer::kTensor] = (each.tensor * (count(kTensorCycles) - count(kFp64TensorCycles)) * sm.tensor.fp16_flops +
+     each.tensor_fp64 * count(kFp64TensorCycles) * sm.tensor.fp64_flops) / sm.sub_cores;
   energy[Consumer::kL1] =
       each.l1 * (count(kL1DataCycles) * size(kLineSize) + count(kBulkReadBytes, kBulkWriteBytes) +
                  count(kTensorOperandCycles) * size(sm.tensor.operand_bytes_per_cycle) / sm.sub_cores);

@@ -104,7 +104,10 @@ void AccessPatterns::global_lines(const traces::Access& access, const LaunchCont
           if (!atomic) return;
           const auto has_room = [&](const auto& pass) { return pass.first == line && (pass.second & words) == 0; };
           auto pass = std::ranges::find_if(passes, has_room);
-          if (pass == passes.end()) pass = passes.emplace(pass, line, 0);
+          if (pass == passes.end()) {
+            pass = passes.emplace(pass, line, 0);
+            ++merged.depth;
+          }
           merged.passes += sector_count(sectors_touched(words) & ~sectors_touched(pass->second));
           pass->second |= words;
         });

@@ -15,6 +15,7 @@ struct LineAccess {
   LineNumber line;
   WordMask words = 0;
   std::uint8_t passes = 0;  ///< For an atomic: each takes one sector, and lanes on one address need one each.
+  std::uint8_t depth = 0;   ///< For an atomic: the most lanes on one address.
 };
 
 /// The lines of one access. A local access of 32 bytes a lane at scattered offsets has the most.

@@ -133,8 +133,21 @@ void BarrierUnit::announce_flag_writes(const Block& block, const traces::Access&
   }
 }
 
+// Pipelines ask for their next stage early, and work on the present one until they need the answer.
+void BarrierUnit::check_phase(Warp& warp, const Op& op, traces::MbarrierWait awaited) {
+  if (warp.block->signals_of(awaited.barrier) >= awaited.signals) return;
+  warp.for_results(op, [](Token& token) { token.hold(); });
+  warp.block->phase_checks.push_back({&warp, &op, awaited});
+}
+
 void BarrierUnit::receive(Block& block, const SmEvent::Signal& signal) {
-  ++block.signals_of(signal.mbarrier);
+  const std::uint32_t signals = ++block.signals_of(signal.mbarrier);
+  std::erase_if(block.phase_checks, [&](const Block::PhaseCheck& check) {
+    if (check.awaited.barrier != signal.mbarrier || check.awaited.signals > signals) return false;
+    const Token result(sm_.now + Cycles(1) + Cycles(check.op->latency), Stall::kLong);
+    check.warp->for_results(*check.op, [&](Token& token) { token.release(result); });
+    return true;
+  });
   wake_all(block);
 }
 
@@ -167,7 +180,7 @@ Token BarrierUnit::condition_of(const Warp& warp) {
   }
   for (const traces::WarpEvent& event : warp.current_events()) {
     if (const auto* phase = std::get_if<traces::MbarrierWait>(&event.what)) {
-      once(block.signals_of(phase->barrier) >= phase->signals, Stall::kLong);
+      if (warp.op->writes == 0) once(block.signals_of(phase->barrier) >= phase->signals, Stall::kLong);
     } else if (std::holds_alternative<traces::TensorAllocation>(event.what)) {
       once(!block.awaits_tensor_memory, Stall::kTensor);
     } else if (const auto* poll = std::get_if<traces::FlagWait>(&event.what); poll != nullptr && !warp.relaxed) {
@@ -196,7 +209,8 @@ std::string BarrierUnit::describe_wait(const Warp& warp) {
   }
   if (warp.at_warpgroup_barrier) return "the rest of its warpgroup";
   if (find_event<traces::TensorAllocation>(warp) != nullptr) return "tensor memory";
-  if (const auto* wait = find_event<traces::MbarrierWait>(warp)) {
+  const auto check = std::ranges::find(block.phase_checks, &warp, &Block::PhaseCheck::warp);
+  if (const auto* wait = check != block.phase_checks.end() ? &check->awaited : find_event<traces::MbarrierWait>(warp)) {
     return fmt::format("signal {} of the mbarrier at {:#x}", wait->signals, wait->barrier);
   }
   if (const auto* wait = find_event<traces::FlagWait>(warp)) {

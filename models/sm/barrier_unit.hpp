@@ -22,6 +22,8 @@ class BarrierUnit {
   /// Tells the cluster of each phase that all of the block's warps have arrived at.
   void announce_cluster_phase(Block& block);
 
+  /// Holds back the result of a check that has just issued, until the mbarrier has had its signals.
+  void check_phase(Warp& warp, const Op& op, traces::MbarrierWait awaited);
   void signal_mbarrier(const Block& from, traces::MbarrierSignal what, Cycles when);
   /// A write has been acknowledged, and may be one that other blocks poll for.
   void announce_flag_writes(const Block& block, const traces::Access& access);

@@ -26,6 +26,12 @@ struct Block {
     std::uint32_t address = 0;
     std::uint32_t signals = 0;
   };
+  /// A check of an mbarrier's phase that has been issued, and whose result comes with the signal.
+  struct PhaseCheck {
+    Warp* warp = nullptr;
+    const Op* op = nullptr;
+    traces::MbarrierWait awaited;
+  };
 
   Block(StartBlock what, Counters& launch_counters);
 
@@ -46,10 +52,11 @@ struct Block {
 
   std::vector<Token> tokens;
   std::vector<Warp> warps;
-  unsigned triggered_warps = 0;
+  bool triggered = false;
   Cycles switched_out_at = Cycles::never();  ///< Never, while it is on its SM.
   std::array<Barrier, kNamedBarriers> barriers;
   std::vector<Mbarrier> mbarriers;
+  std::vector<PhaseCheck> phase_checks;
   bool uses_cluster_barrier = false;
   std::uint32_t announced_phase = 0;          ///< The last one that all of its warps have arrived at.
   std::vector<std::uint32_t> cluster_phases;  ///< How often each rank has arrived.

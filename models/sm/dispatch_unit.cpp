@@ -72,7 +72,7 @@ void DispatchUnit::execute(SubCore& core, Warp& warp, const Op& op) {
       warp.earliest.delay_to({now + latency, Stall::kFence});
       break;
     }
-    case OpClass::kGridTrigger: blocks_.trigger_dependent(warp); break;
+    case OpClass::kGridTrigger: blocks_.trigger_dependent(*warp.block); break;
     case OpClass::kInvalidateL1: l1().invalidate(); break;
     case OpClass::kTensorCopy: tensor_memory_.copy(warp, op); break;
     case OpClass::kBulkCopy:
@@ -98,7 +98,7 @@ void DispatchUnit::start_in_unit(SubCore& core, Warp& warp, const Op& op) {
     start = tensor_memory_.access(warp, op);
   } else if (op.kind == OpClass::kWarpgroupMma) {
     // One may queue behind the one that is running.
-    start = core.tensor_core().reserve(start, Cycles(op.interval));
+    start = core.tensor_core().reserve(load_store_.read_operands(op, start), Cycles(op.interval));
     core.hold_port(op.port, start);
     warp.block->busy_until = greatest(warp.block->busy_until, start + Cycles(op.interval));
     (*warp.counters)[Counter::kTensorCycles] += op.arithmetic_cycles;
@@ -186,9 +186,10 @@ void DispatchUnit::apply_events(SubCore& core, Warp& warp, const Op& op) {
     warp.earliest.delay_to({sm_.now + sm_.gpc.nominal.cycle_at(least(what.duration, kLongestSleep)), Stall::kSleep});
   };
   const auto multiply = [&](const traces::TensorProduct& what) { tensor_memory_.multiply(warp, op, what); };
+  const auto check = [&](const traces::MbarrierWait& what) { barriers_.check_phase(warp, op, what); };
   const std::span<const traces::WarpEvent> events = warp.current_events();
   for (const traces::WarpEvent& event : events)
-    std::visit(Overloaded{signal, copy, sleep, multiply, [](const auto&) {}}, event.what);
+    std::visit(Overloaded{signal, check, copy, sleep, multiply, [](const auto&) {}}, event.what);
   if (op.port == kBulkPort && bulk_copies_.full()) core.hold_port(kBulkPort, Cycles::never());
   warp.relaxed = false;
   warp.events = warp.events.subspan(events.size());

@@ -23,7 +23,7 @@ class DispatchUnit final : LoadStoreListener, BulkCopyListener {
       Counters& counters = *warp.counters;
       if (op.interval > 1) core.hold_port(op.port, now + Cycles(op.interval));
       counters[busy_counter_of(op.port)] += op.interval;
-      if (op.lowers_clock) sm_.gpc.governor.add_load(Cycles(op.interval));
+      if (op.port == port_of(Pipe::kTensor)) count_product(op, counters);
       counters[Counter::kRegisterBankCycles] += core.read_operands(op, now).count();
       const Token result(now + Cycles(op.latency), op.result_stall);
       warp.for_results(op, [&](Token& token) { token.delay_to(result); });
@@ -50,6 +50,10 @@ class DispatchUnit final : LoadStoreListener, BulkCopyListener {
  private:
   friend struct SmHints;
 
+  void count_product(const Op& op, Counters& counters) {
+    if (op.lowers_clock) return sm_.gpc.governor.add_load(Cycles(op.interval));
+    counters[Counter::kFp64TensorCycles] += op.interval;
+  }
   void execute(SubCore& core, Warp& warp, const Op& op);
   void start_in_unit(SubCore& core, Warp& warp, const Op& op);
   void access_memory(SubCore& core, Warp& warp, const Op& op);

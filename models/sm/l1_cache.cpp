@@ -6,6 +6,7 @@ L1Cache::L1Cache(const MachineSpec& spec, const Policies& policies, SmPort& port
     : spec_(spec.l1),
       port_(port),
       tags_(static_cast<std::uint64_t>(spec_.size / kLineSize), spec_.ways),
+      write_buffer_(spec_),
       ideal_(spec.ideal.l1),
       prefetcher_(policies.prefetchers.make(spec.policies.l1_prefetcher, spec)),
       replacement_(policies.replacement.make(spec.policies.l1_replacement, spec), tags_.size(), "l1_replacement",
@@ -66,25 +67,44 @@ L1Cache::Outcome L1Cache::read(const Request& request, Cycles now, Counters& cou
 }
 
 L1Cache::Outcome L1Cache::write(const Request& request, Cycles now, Counters& counters) {
-  if (writes_.size() >= spec_.outstanding_writes) return Outcome::kNoCredit;
-  if (request.operation == Operation::kWrite && !request.uncached) {
+  const bool is_plain = request.operation == Operation::kWrite && !request.uncached;
+  const bool is_buffered = is_plain && request.words != kAllWords && write_buffer_.exists();
+  Packet* const waiting = is_buffered ? write_buffer_.find(request.line, request.launch) : nullptr;
+  if (waiting == nullptr && writes_.size() >= spec_.outstanding_writes) return Outcome::kNoCredit;
+  if (is_plain) {
     const Tags::Way set = tags_.set_of(request.line);
     Tags::Way way = tags_.find(set, tag_of(request.line));
     if (way != Tags::kNoWay) replacement_.hit(way, [&] { return for_policies(request); });
     if (way == Tags::kNoWay) way = allocate(set, request);
     if (way != Tags::kNoWay) tags_[way].valid |= request.words;
   }
-  port_.send(request.line,
+  if (waiting != nullptr) {
+    waiting->words |= request.words;
+    waiting->sectors = sectors_touched(waiting->words);
+    writes_[waiting->tag] = {request.requester, merged_writes_.add(writes_[waiting->tag])};
+    return Outcome::kAnsweredLater;
+  }
+  const WriteBuffer::Entry entry{request.line,
              {.words = request.words,
-              .tag = static_cast<std::uint16_t>(writes_.add(request.requester)),
+              .tag = static_cast<std::uint16_t>(writes_.add({request.requester})),
               .launch = request.launch,
               .sectors = sectors_touched(request.words),
               .passes = request.passes,
-              .floating = request.floating,
               .operation = request.operation,
               .origin = request.origin},
-             now, counters);
+             &counters};
+  const auto send = [&](const WriteBuffer::Entry& write) { send_write(write, now); };
+  is_buffered ? write_buffer_.add(entry, now, send) : send(entry);
   return Outcome::kAnsweredLater;
+}
+
+void L1Cache::send_write(const WriteBuffer::Entry& write, Cycles now) {
+  ++sent_writes_;
+  port_.send(write.line, write.request, now, *write.counters);
+}
+
+void L1Cache::drain_write_buffer(Cycles now) {
+  write_buffer_.drain([&](const WriteBuffer::Entry& write) { send_write(write, now); });
 }
 
 // When every way of the set awaits a fill, the line goes by uncached.

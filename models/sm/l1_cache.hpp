@@ -6,6 +6,7 @@
 #include "models/cache/replacement.hpp"
 #include "models/cache/tag_array.hpp"
 #include "models/sm/sm_port.hpp"
+#include "models/sm/write_buffer.hpp"
 
 namespace warpline::models {
 
@@ -22,7 +23,6 @@ class L1Cache {
     LaunchSlot launch = 0;
     std::uint8_t passes = 0;
     bool uncached = false;
-    bool floating = false;
     Origin origin;
   };
 
@@ -45,12 +45,22 @@ class L1Cache {
   /// Sends those that it can, on behalf of `read` with another requester. Returns how many will be answered.
   unsigned send_prefetches(Request read, Cycles now, Counters& counters);
 
+  Cycles write_buffer_drains_at() const { return write_buffer_.drains_at(); }
+  void drain_write_buffer(Cycles now);
+  bool has_sent_writes() const { return sent_writes_ > 0; }
+
   /// Takes an answer and calls `serve(requester)` for each request that it completes.
   template <class Serve>
   void answer(const Answer& answer, Serve&& serve) {
     if (answer.operation != Operation::kRead) {
+      --sent_writes_;
       writes_.remove(answer.tag);
-      serve(writes_[answer.tag]);
+      Writer writer = writes_[answer.tag];
+      for (; writer.earlier != kNoWriter; writer = merged_writes_[writer.earlier]) {
+        merged_writes_.remove(writer.earlier);
+        serve(writer.requester);
+      }
+      serve(writer.requester);
       return;
     }
     --reads_;
@@ -75,6 +85,12 @@ class L1Cache {
   };
   using Tags = TagArray<Line>;
 
+  static constexpr std::uint32_t kNoWriter = ~std::uint32_t{0};
+  struct Writer {
+    Requester requester = 0;
+    std::uint32_t earlier = kNoWriter;  // The store that it merged with.
+  };
+
   // Invalidation only changes the generation, which is part of every tag.
   static constexpr unsigned kGenerationShift = 48;
   LineNumber tag_of(LineNumber line) const {
@@ -83,6 +99,7 @@ class L1Cache {
 
   Outcome read(const Request& request, Cycles now, Counters& counters);
   Outcome write(const Request& request, Cycles now, Counters& counters);
+  void send_write(const WriteBuffer::Entry& write, Cycles now);
   Tags::Way allocate(Tags::Way set, const Request& request);
   inline void fetch(const Request& request, MissId miss, SectorMask sectors, Cycles now, Counters& counters);
   void tell_prefetcher(const Request& request, Tags::Way way, bool missed, Counters& counters);
@@ -96,7 +113,10 @@ class L1Cache {
   unsigned read_credits_ = 0;
   unsigned reads_ = 0;
   MissTable<Requester> misses_;
-  Pool<Requester> writes_;
+  Pool<Writer> writes_;
+  Pool<Writer> merged_writes_;
+  unsigned sent_writes_ = 0;
+  WriteBuffer write_buffer_;
   bool ideal_;
   std::unique_ptr<Prefetcher> prefetcher_;
   std::vector<Prefetch> prefetches_;

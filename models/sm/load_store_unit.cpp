@@ -136,7 +136,7 @@ void LoadStoreUnit::access_global(const PendingOp& pending, const traces::Access
   unsigned sectors = 0;
   for (const LineAccess& line : lines) {
     sectors += sector_count(sectors_touched(line.words));
-    lines_.push({line.line, line.words, line.passes});
+    lines_.push({line.line, line.words, line.passes, pending.op->floating ? line.depth : std::uint8_t{0}});
   }
   block.counters[sector_counter_of(operation, local)] += sectors;
 
@@ -155,8 +155,7 @@ void LoadStoreUnit::access_global(const PendingOp& pending, const traces::Access
                                  .operation = operation,
                                  .launch = block.launch().slot,
                                  .uncached = pending.op->skips_l1,
-                                 .floating = pending.op->floating,
-                                 .origin = {pending.op->pc, port_.sm(), warp.place()}};
+                                 .origin = {pending.op->pc, port_.sm(), warp.place(), false, pending.op->evict_first}};
   const Cycles arrives = slot.start + Cycles(1);
   if (queued_.empty()) next_ = greatest(arrives, tags_free_);
   queued_.push({arrives, request, static_cast<std::uint16_t>(line_count)});
@@ -164,6 +163,11 @@ void LoadStoreUnit::access_global(const PendingOp& pending, const traces::Access
 }
 
 void LoadStoreUnit::step(Cycles now) {
+  if (next_ <= now) serve_queue(now);
+  if (write_buffer_drains_at() <= now) l1_.drain_write_buffer(now);
+}
+
+void LoadStoreUnit::serve_queue(Cycles now) {
   Queued& head = queued_.front();
   if (!look_up_lines(head, now)) return;
 
@@ -191,6 +195,7 @@ bool LoadStoreUnit::look_up_lines(Queued& head, Cycles now) {
     head.request.line = lines_.front().line;
     head.request.words = lines_.front().words;
     head.request.passes = lines_.front().passes;
+    head.request.origin.float_depth = lines_.front().depth;
     const L1Cache::Outcome outcome = l1_.access(head.request, at, counters);
     if (outcome == L1Cache::Outcome::kNoCredit) {
       out_of_credits_ = true;
@@ -222,6 +227,7 @@ void LoadStoreUnit::answer(const Answer& answer, Cycles now) {
   const Cycles done = answer.has_data() ? now + spec_.l1.hit_latency - Cycles(1) : now;
   l1_.answer(answer, [&](L1Cache::Requester id) { finish_part(id, done); });
   if (std::exchange(out_of_credits_, false)) next_ = greatest(now, tags_free_);
+  if (write_buffer_drains_at() <= now) l1_.drain_write_buffer(now);
 }
 
 void LoadStoreUnit::finish_part(L1Cache::Requester id, Cycles done) {

@@ -37,6 +37,12 @@ class LoadStoreUnit {
   Slot access_shared(const Warp& warp, const Op& op, const traces::Access& access, Cycles now);
   /// Returns when it starts.
   Cycles shuffle(const Warp& warp, const Op& op, Cycles now);
+  /// A wgmma's operands take their turn at the data array, a quarter for each warp. Returns when it begins,
+  /// which is with the other three.
+  Cycles read_operands(const Op& op, Cycles now) {
+    const Cycles share(op.operand_cycles / spec_.sm.sub_cores);
+    return greatest(now, data_array_.reserve(now, share) - share * (spec_.sm.sub_cores - 1));
+  }
   /// When the sub-core's queue to shared memory next has room.
   Cycles shared_room_at(unsigned sub_core) const { return queues_[sub_core].shared_starts.front(); }
 
@@ -45,7 +51,7 @@ class LoadStoreUnit {
                      Cycles now);
   bool global_queue_full(unsigned sub_core) const { return queues_[sub_core].global >= spec_.load_store.queue; }
 
-  Cycles next_cycle() const { return next_; }
+  Cycles next_cycle() const { return least(next_, write_buffer_drains_at()); }
   void step(Cycles now);
   void answer(const Answer& answer, Cycles now);
 
@@ -71,8 +77,17 @@ class LoadStoreUnit {
     std::uint16_t lines = 0;
   };
 
+  // It stays as it is for a store that is only held up on its way, unless that needs the credits which it has.
+  Cycles write_buffer_drains_at() const {
+    const Cycles due = l1_.write_buffer_drains_at();
+    const bool expects_store = due != Cycles::never() && !queued_.empty() &&
+                               queued_.front().request.operation == Operation::kWrite && l1_.has_sent_writes();
+    return expects_store ? Cycles::never() : due;
+  }
+
   Slot use_data_array(const Warp& warp, Cycles cycles, Cycles latency, Cycles now);
   Slot queue_shared(const Warp& warp, Cycles cycles, Cycles latency, Cycles now);
+  void serve_queue(Cycles now);
   bool look_up_lines(Queued& head, Cycles now);
   void prefetch(Warp& warp, L1Cache::Request read, Cycles now);
   void finish_part(L1Cache::Requester id, Cycles done);

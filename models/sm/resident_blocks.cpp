@@ -39,10 +39,9 @@ void ResidentBlocks::end_request(Block& block, Cycles when) {
   if (--block.outstanding == 0 && block.live_warps == 0) report(block, false, greatest(when, sm_.now));
 }
 
-void ResidentBlocks::trigger_dependent(Warp& warp) {
-  Block& block = *warp.block;
-  if (!block.launch().has_dependent || std::exchange(warp.triggered, true)) return;
-  if (++block.triggered_warps == block.warps.size())
+// As the PTX manual has it, the first warp that triggers does so for its block.
+void ResidentBlocks::trigger_dependent(Block& block) {
+  if (block.launch().has_dependent && !std::exchange(block.triggered, true))
     send({.sm = sm_.id, .launch = block.launch().slot, .triggered = true}, sm_.now);
 }
 

@@ -20,7 +20,7 @@ class ResidentBlocks {
   /// One of its outstanding requests ends at `when`.
   void end_request(Block& block, Cycles when);
   /// The warp lets a programmatic dependent launch start, if there is one.
-  void trigger_dependent(Warp& warp);
+  void trigger_dependent(Block& block);
   void erase_finished();
   /// Whether the block's tensor memory fits beside that of the older ones. Going by age, clusters cannot deadlock.
   bool has_tensor_memory_for(const Block& block) const;

@@ -58,7 +58,6 @@ class SmPort final : public RequestRouter {
       packet.launch = request.launch;
       packet.sectors = request.sectors;
       packet.passes = request.passes;
-      packet.floating = request.floating;
       packet.operation = request.operation;
       packet.client = request.client;
       packet.origin = request.origin;

@@ -47,7 +47,6 @@ struct alignas(kHostLine) Warp {
   std::uint32_t cluster_phase = 0;
   bool at_warpgroup_barrier = false;
   bool relaxed = false;    ///< Its current wait for a flag has been given up.
-  bool triggered = false;  ///< It has let the dependent launch start.
   bool exited = false;
   AsyncGroups groups;
 

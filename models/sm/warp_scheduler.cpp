@@ -96,13 +96,13 @@ void WarpScheduler::exit_when_drained(Warp& warp) {
   cores_[warp.sub_core].remove(warp);
   block.busy_until = greatest(block.busy_until, cores_[warp.sub_core].pipes_free());
   warp.exited = true;
-  blocks_.trigger_dependent(warp);
   block.counters[Counter::kWarpCycles] += (sm_.now + Cycles(1) - warp.started).count();
   --block.live_warps == 0 ? exit(block) : barriers_.warp_exited(warp);
 }
 
 void WarpScheduler::exit(Block& block) {
   if (!block.start.cluster.empty()) barriers_.announce_cluster_phase(block);
+  blocks_.trigger_dependent(block);
   blocks_.exit(block);
   if (block.tensor_columns == 0) return;
   for (const auto& other : blocks_.all()) {

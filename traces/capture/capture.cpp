@@ -44,6 +44,8 @@ std::string explain_no_launches(const Range& range) {
   return "the program launched no kernel";
 }
 
+constexpr const char* kBarePurpose = "to time its range without the profiler";
+
 /// One `warpline capture` of a program.
 class Capture {
  public:
@@ -116,6 +118,9 @@ class Capture {
     auto timed = run_again({.pass = Pass::kTime}, "to time its kernels undisturbed");
     if (!timed || timed->sm_count == 0) return;
     if (const auto paced = run_again({.pass = Pass::kPace}, "to time its host")) take_shorter_gaps(*timed, *paced);
+    if (options_.range.nvtx) {
+      if (const auto bare = run_again({.pass = Pass::kBare}, kBarePurpose)) shorten_gaps_to(*timed, *bare);
+    }
     runs_.timed.push_back(std::move(*timed));
   }
 
@@ -205,14 +210,16 @@ Outcome add_times(const Options& options, const Console& console) {
   const ExitStatus status = run.wait(console);
   const bool finished = status.signal == 0 && !console.interrupted;
   if (finished && trace.measured_runs().empty() && timed.sm_count != 0) {
-    console.tell("running the program again to time its host");
-    TracedRun paced(options, {.pass = Pass::kPace}, TracedRun::Output::kHidden, nullptr);
-    const Recording calls = paced.record(console);
-    if (paced.wait(console) == status && !console.interrupted) {
-      take_shorter_gaps(timed, calls);
-    } else {
+    const auto correct = [&](Pass pass, const std::string& purpose, const auto& take) {
+      if (console.interrupted) return;
+      console.tell("running the program again " + purpose);
+      TracedRun again(options, {.pass = pass}, TracedRun::Output::kHidden, nullptr);
+      const Recording calls = again.record(console);
+      if (again.wait(console) == status && !console.interrupted) return take(timed, calls);
       timed.note("the run that times the host did not end like the first, so the host's times are too long");
-    }
+    };
+    correct(Pass::kPace, "to time its host", take_shorter_gaps);
+    if (options.range.nvtx) correct(Pass::kBare, kBarePurpose, shorten_gaps_to);
   }
   if (!finished) {
     console.warn(fmt::format("the program did not finish, so {} is unchanged", options.output.string()));
@@ -225,7 +232,8 @@ Outcome add_times(const Options& options, const Console& console) {
   Recording recording = recording_of(trace);
   const bool takes_host_gaps = measured.empty();
   measured.push_back(pair_times(recording, timed, takes_host_gaps));
-  if (std::ranges::none_of(measured.back().launches, [](const auto& interval) { return interval.has_value(); })) {
+  const auto& launches = measured.back().launches;
+  if (!launches.empty() && std::ranges::none_of(launches, [](const auto& interval) { return interval.has_value(); })) {
     throw InputError(
         fmt::format("the program made none of the launches in {}; give the command and the range that it "
                     "was captured with",

@@ -123,6 +123,7 @@ std::string explain_refusal(CUptiResult result) {
 void start_recording(Recorder& recorder) {
   static Hooks hooks;
   CaptureLink& link = recorder.link;
+  if (link.settings().pass == capture::Pass::kBare) return hand_over_at_exit();
   CUpti_SubscriberHandle subscriber = nullptr;
   if (const CUptiResult result = cuptiSubscribe(&subscriber, on_callback, &hooks); result != CUPTI_SUCCESS)
     return link.refuse(explain_refusal(result));

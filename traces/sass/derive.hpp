@@ -43,6 +43,8 @@ class DeviceMemory {
   virtual ~DeviceMemory() = default;
   /// The allocation that holds `address`, if any does.
   virtual std::optional<Allocation> allocation_at(VirtualAddress address) = 0;
+  /// Whether a word that nothing has accessed through lies in an allocation.
+  virtual bool is_pointer(VirtualAddress word) { return allocation_at(word).has_value(); }
   /// Fills `out` from a range within one allocation. False when it cannot be read.
   virtual bool read(VirtualAddress address, std::span<std::byte> out) = 0;
   /// Hears of each part of what was read that a path or an address may depend on. No part spans two buffers.

@@ -60,6 +60,8 @@ double tensor(Evidence& e) {
   return per_event(e, "wgmma/bf16") - kOperandBytesPerOperation * quietly(e, l1);
 }
 
+double tensor_fp64(Evidence& e) { return per_event(e, "mma/fp64") - instruction(e) / (2 * 16 * 8 * 8); }
+
 /// The governor has slowed a load whose energy at the full voltage is known.
 double voltage_slope(Evidence& e) {
   const double slowed = per_event(e, "capped/wgmma");
@@ -140,6 +142,7 @@ void add_power_rules(Rules& rules) {
   for (const char* pipe : {"multiply", "fp32", "fp16", "fp64", "sfu"})
     add(pipe, [=](Evidence& e) { return (per_event(e, pipe) - instruction(e)) / kLoadLanes; });
   add("tensor", tensor, Generation::kHopper);
+  add("tensor_fp64", tensor_fp64, Generation::kHopper);
   add("l1", l1);
   add("crossbar", l2);
   add("l2", l2);

@@ -84,7 +84,7 @@ def adamw() -> Step:
     weights = [nn.Parameter(normal(4096, 4096, dtype=torch.float32)) for _ in range(2)]
     for weight in weights:
         weight.grad = torch.randn_like(weight)
-    return torch.optim.AdamW(weights, fused=True).step
+    return torch.optim.AdamW(weights, fused=True, capturable=True).step
 
 
 @application

@@ -9,6 +9,7 @@ Capture a part with: warpline capture --profiler-range -o part-1.wlt -- measure.
 
 import json
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from pathlib import Path
 
 import pynvml
 import torch
-from applications import APPLICATIONS, Step
+from applications import APPLICATIONS, Step, as_graph
 
 # The governor holds the limit as a mean over about a second, so a slowed application is measured after that.
 SHORT_RUN = (0.3, 0.9)
@@ -45,40 +46,61 @@ def mark() -> torch.cuda.Event:
     return event
 
 
-def sustain(step: Step) -> dict[str, float]:
-    device = pynvml.nvmlDeviceGetHandleByIndex(0)
-    first = mark()
-    step()
-    marks = [mark()]
-    marks[0].synchronize()
-    batch = max(1, round(10 / first.elapsed_time(marks[0])))
-    host_seconds = []
+def times_of(step: Step, count: int) -> tuple[float, float]:
+    """The milliseconds that the host takes to issue a step, and those from one step's end to the next's."""
+    first, began = mark(), time.monotonic()
+    for _ in range(count):
+        step()
+    issued, last = time.monotonic(), mark()
+    last.synchronize()
+    return 1000 * (issued - began) / count, first.elapsed_time(last) / count
 
-    samples: list[tuple[float, float, float]] = []  # Seconds, joules and MHz, one for each batch.
+
+def sustain(step: Step) -> dict[str, float]:
+    host_ms, step_ms = times_of(step, 5)
+    # The study replays with an ideal host, so a step that the host could hold up runs as a graph.
+    by_graph = host_ms > step_ms / 3
+    if by_graph:
+        step = as_graph(step)
+        step()
+    batch = max(1, round(10 / times_of(step, 5)[1]))
+
+    device = pynvml.nvmlDeviceGetHandleByIndex(0)
     top = pynvml.nvmlDeviceGetMaxClockInfo(device, pynvml.NVML_CLOCK_SM)
-    settled, end = SHORT_RUN
+    samples: list[tuple[float, float, float]] = []  # Seconds, joules and MHz.
+    done = threading.Event()
     start = time.monotonic()
-    while not samples or samples[-1][0] < end:
-        began = time.monotonic()
+
+    def read_sensors() -> None:  # A reading can take longer than a batch.
+        while not done.wait(0.003):
+            joules = pynvml.nvmlDeviceGetTotalEnergyConsumption(device) / 1000
+            now = time.monotonic() - start
+            samples.append((now, joules, pynvml.nvmlDeviceGetClockInfo(device, pynvml.NVML_CLOCK_SM)))
+
+    reader = threading.Thread(target=read_sensors)
+    reader.start()
+    settled, end = SHORT_RUN
+    marks = [(0.0, mark())] * 2
+    while marks[-1][0] < end:
         for _ in range(batch):
             step()
-        host_seconds.append(time.monotonic() - began)
-        marks.append(mark())
-        marks[-2].synchronize()  # The GPU always has a batch to run.
-        joules = pynvml.nvmlDeviceGetTotalEnergyConsumption(device) / 1000
-        samples.append((time.monotonic() - start, joules, pynvml.nvmlDeviceGetClockInfo(device, pynvml.NVML_CLOCK_SM)))
-        if samples[-1][0] > SHORT_RUN[0] * 2 and samples[-1][2] < top:
+        marks.append((time.monotonic() - start, mark()))
+        marks[-3][1].synchronize()  # The GPU always has a batch to run.
+        if marks[-1][0] > SHORT_RUN[0] * 2 and samples[-1][2] < top:
             settled, end = LONG_RUN
+    done.set()
+    reader.join()
     torch.cuda.synchronize()
 
     # The energy counter advances about ten times a second.
     advances = [i + 1 for i, (a, b) in enumerate(pairwise(samples)) if b[0] > settled and a[1] != b[1]]
     i, j = advances[0], advances[-1]
+    steady = [event for seconds, event in marks if seconds > settled]
     return {
-        "step_us": round(1000 * marks[i].elapsed_time(marks[j]) / (j - i) / batch, 2),
-        "host_us": round(1e6 * sum(host_seconds[i:j]) / (j - i) / batch, 2),
+        "step_us": round(1000 * steady[0].elapsed_time(steady[-1]) / (len(steady) - 1) / batch, 2),
         "watts": round((samples[j][1] - samples[i][1]) / (samples[j][0] - samples[i][0]), 1),
         "set_mhz": round(sum(sample[2] for sample in samples[i:j]) / (j - i)),
+        "by_graph": by_graph,
     }
 
 
@@ -87,7 +109,11 @@ def sustain_all(file: Path) -> bool:
     results = {}
     for name in sorted(APPLICATIONS):
         if step := prepared(APPLICATIONS[name]):
-            results[name] = sustain(step)
+            try:
+                results[name] = sustain(step)
+            except RuntimeError:
+                traceback.print_exc()
+                continue
             print(name, results[name], flush=True)
             rows = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in results.items())
             file.write_text(f"{{\n{rows}\n}}\n", encoding="utf-8")

@@ -1,5 +1,7 @@
 """A Llama of 1.1 billion parameters, with random weights: a 512-token prefill and 8 greedy decode steps."""
 
+import time
+
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
@@ -33,6 +35,10 @@ def main() -> None:
     print(f"{model.num_parameters():,} parameters")
     with torch.inference_mode():
         generate(model, prompt)
+        for _ in range(3):
+            start = time.perf_counter()
+            generate(model, prompt)
+            print(f"{1e3 * (time.perf_counter() - start):.1f} ms")
         with torch.cuda.nvtx.range("forward"):
             generate(model, prompt)
 

@@ -5,6 +5,7 @@ sm:
   architecture: 90                  # device query
   count: 132                        # device query
   clock: 1980 MHz                   # device query
+  indirect_jump_delay: 28 cycles    # H100: what control/call takes beyond its stall counts and three branches
   pipes:
     fp32: {interval: 1 cycle}       # H200
     fp64: {interval: 2 cycles}      # H200
@@ -22,6 +23,7 @@ shared:
   carveouts_kib: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228]   # toolkit
 l1:
   size: 256 KiB                     # H200
+  write_buffer: 16                  # H100: dram/structures
 tma:
   present: true
   copy_interval: 15 cycles          # H100
@@ -44,6 +46,7 @@ l2:
   interleave: 512 B                 # assumed; with 256 B or 1 KiB, atomics on a small table come out far too fast or slow
   latency_spread: 32 ns             # H100 and H200: hits take 252 to 315 cycles
   dirty_ways: 8                     # H100: reading after a long write takes as long as writing back half of L2
+  dirty_lifetime: 4                 # H100: reuse/written
   write_bytes_per_cycle: 64 B       # assumed: as reads
   partition_link_bandwidth: 1030 GB/s   # H100: a quarter of its L2 write rate crosses each way
 dram:
@@ -51,7 +54,9 @@ dram:
   bandwidth: 3352 GB/s              # device query: 5120 bits at 2619 MHz
   channels_per_stack: 32            # HBM3: 16 channels of 2 pseudo-channels
   banks_per_group: 8                # assumed
-  read_queue: 32                    # assumed; the depth at which latency under load rises as on an H100
+  read_queue: 64                    # these three: chosen so that dram/loaded_copy slows with its load as on an H100
+  write_queue: 128
+  write_delay: 20 us
   latency: 285 ns                   # H200
 copy:
   pinned_bandwidth: 55 GB/s         # H200

@@ -38,6 +38,29 @@ TEST(PagedMemory, ReadsAcrossPagesButNotBeyondTheAllocation) {
   EXPECT_TRUE(memory.has_failed());
 }
 
+TEST(PagedMemory, DoesNotFailAtAWordThatIsNoPointer) {
+  PatternMemory source;
+  PagedMemory memory(source);
+  EXPECT_FALSE(memory.is_pointer(PatternMemory::kRegion.end()));
+  EXPECT_FALSE(memory.has_failed());
+}
+
+TEST(PagedMemory, ReadsAheadOnceItGoesFromPageToPage) {
+  struct CountingMemory : PatternMemory {
+    Bytes read_ahead() const override { return kPageSize * 16; }
+    std::string read(Region region) override {
+      sizes.push_back(region.size);
+      return PatternMemory::read(region);
+    }
+    std::vector<Bytes> sizes;
+  } source;
+  PagedMemory memory(source);
+  std::string bytes(static_cast<std::size_t>(PatternMemory::kRegion.size.count()), 0);
+  ASSERT_TRUE(memory.read(PatternMemory::kRegion.begin, std::as_writable_bytes(std::span(bytes))));
+  EXPECT_EQ(bytes, PatternMemory().read(PatternMemory::kRegion));
+  EXPECT_THAT(source.sizes, ::testing::ElementsAre(Bytes(2), kPageSize, kPageSize * 3 - Bytes(2)));
+}
+
 TEST(KeptInputs, HoldWhatWasReadAndABoundedAmountMore) {
   const testing::TempDir folder;
   const KeptInputs kept = KeptInputs::create(folder / "kept");

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "traces/model/timing_notes.hpp"
@@ -154,6 +156,27 @@ void take_shorter_gaps(Recording& timed, const Recording& paced) {
     // Where threads took their turns in another order, a pause stands before another command.
     if (theirs != nullptr && counterpart[before_ours[ours]] == before_theirs[theirs])
       ours->command.host_gap = std::min(ours->command.host_gap, theirs->command.host_gap);
+  }
+}
+
+void shorten_gaps_to(Recording& timed, const Recording& bare) {
+  const auto is_mark = [](const auto& entry) { return std::holds_alternative<traces::Annotation>(entry.second->command.what); };
+  // The entries after the first mark up to the last, the number of marks, and the host's time between them.
+  const auto between_marks = [&](auto& recording) {
+    auto order = in_order_of_issue(recording);
+    const auto marks = std::ranges::count_if(order, is_mark);
+    order.erase(std::find_if(order.rbegin(), order.rend(), is_mark).base(), order.end());
+    if (marks > 0) order.erase(order.begin(), std::next(std::ranges::find_if(order, is_mark)));
+    Time total;
+    for (const auto& [issued, entry] : order) total += entry->command.host_gap;
+    return std::tuple(order, marks, static_cast<double>(total.count()));
+  };
+  const auto [entries, marks, ours] = between_marks(timed);
+  const auto [bare_entries, bare_marks, theirs] = between_marks(bare);
+  if (marks != bare_marks || theirs >= ours) return;
+  for (const auto& [issued, entry] : entries) {
+    Time& gap = entry->command.host_gap;
+    gap = Time(std::llround(static_cast<double>(gap.count()) * theirs / ours));
   }
 }
 

@@ -10,6 +10,9 @@
 
 namespace warpline::capture {
 
+/// Memory is read, compared and kept in pages.
+inline constexpr Bytes kPageSize = kibibytes(64);
+
 /// Memory as it was just before a launch: in the waiting program, or kept on disk.
 class MemorySource {
  public:
@@ -18,6 +21,8 @@ class MemorySource {
   virtual std::optional<Region> allocation_at(VirtualAddress address) = 0;
   /// Empty when the region cannot be read.
   virtual std::string read(Region region) = 0;
+  /// How much is worth reading at once for a kernel that goes through its data in order.
+  virtual Bytes read_ahead() const { return kPageSize; }
   /// The program has ended, so what was read may be incomplete.
   virtual bool is_lost() const { return false; }
 };
@@ -30,9 +35,6 @@ class ModuleMemory : public MemorySource {
   /// Makes up an allocation for data whose real place the driver does not tell.
   virtual VirtualAddress add_stand_in(std::string content) = 0;
 };
-
-/// Memory is read, compared and kept in pages.
-inline constexpr Bytes kPageSize = kibibytes(64);
 
 /// The part of `allocation` that is in the same page as `address`.
 inline Region page_at(VirtualAddress address, Region allocation) {

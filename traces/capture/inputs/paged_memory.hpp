@@ -21,6 +21,7 @@ class PagedMemory : public sass::DeviceMemory {
   explicit PagedMemory(MemorySource& source) : source_(source) {}
 
   std::optional<Allocation> allocation_at(VirtualAddress address) override;
+  bool is_pointer(VirtualAddress word) override { return find(word).has_value(); }
   bool read(VirtualAddress address, std::span<std::byte> out) override;
   void note_use(VirtualAddress address, std::span<const std::byte> content) override;
 
@@ -29,7 +30,8 @@ class PagedMemory : public sass::DeviceMemory {
   bool has_failed() const { return has_failed_; }
 
  private:
-  const std::string& fetch(Region page);
+  std::optional<Region> find(VirtualAddress address);
+  const std::string& fetch(Region page, Region allocation);
 
   MemorySource& source_;
   std::map<VirtualAddress, Region> allocations_;

@@ -15,6 +15,7 @@ class ProgramMemory : public ModuleMemory {
 
   std::optional<Region> allocation_at(VirtualAddress address) override;
   std::string read(Region region) override;
+  Bytes read_ahead() const override { return kPageSize * 16; }
   bool is_lost() const override { return !channel_.is_open(); }
   std::optional<Region> variable(const std::string& name) override;
   VirtualAddress add_stand_in(std::string content) override;

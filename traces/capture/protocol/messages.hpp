@@ -32,6 +32,7 @@ enum class Pass : std::uint8_t {
   kDerive,  ///< Stop before each wanted launch and serve its inputs.
   kTime,    ///< Disturb as little as possible, and report when each kernel ran.
   kPace,    ///< Report only the host's calls. Timing a kernel makes its launch slower.
+  kBare,    ///< Report only NVTX ranges, which need no CUPTI.
 };
 
 struct Settings {

@@ -27,6 +27,37 @@ __global__ void wgmma_groups(int trips, float* output) {
   keep(output, sum_of(d));
 }
 
+/// Two warpgroups multiply, and two more read shared memory as fast as it lets them.
+template <class Wgmma>
+__global__ void __launch_bounds__(4 * kWarpgroupThreads) products_beside_loads(int groups, int loads, float* output) {
+  const WgmmaOperands operands(groups < 0);
+  if (__shfl_sync(~0U, threadIdx.x / kWarpgroupThreads, 0) < 2) {
+    float d[Wgmma::kRegisters] = {};
+#pragma unroll 1
+    for (int trip = 0; trip < groups; ++trip) {
+      issue_wgmma_group<Wgmma, 8>(d, operands);
+      wait_for_wgmma<1>();
+    }
+    wait_for_wgmma<0>();
+    return keep(output, sum_of(d));
+  }
+  const unsigned base = operands.a % 0x4000 * 16 + threadIdx.x * sizeof(uint4);
+#pragma unroll 8
+  for (int load = 0; load < loads; ++load)
+    asm volatile("{.reg .b32 a, b, c, d; ld.volatile.shared.v4.b32 {a, b, c, d}, [%0];}" ::"r"(base));
+}
+
+template <class Wgmma>
+void measure_beside_loads(Bench& bench, const char* kind) {
+  for (const auto& [groups, loads] : {std::pair{32, 0}, {0, 1024}, {32, 256}, {32, 512}, {32, 1024}}) {
+    const auto run = [&, groups = groups, loads = loads] {
+      launch(products_beside_loads<Wgmma>, {1, 4 * kWarpgroupThreads, WgmmaOperands::kBytes}, groups, loads,
+             bench.output<float>());
+    };
+    bench.measure(path("wgmma", kind, "beside_loads/groups", groups, "loads", loads), "ns", [&] { return bench.time(run); });
+  }
+}
+
 template <class Wgmma>
 void measure_wgmma(Bench& bench, const char* kind) {
   const std::string name = path("wgmma", kind, "n", 2 * Wgmma::kRegisters);
@@ -52,6 +83,8 @@ void run_wgmma(Bench& bench) {
   if (bench.device().capability != 90) return;
   measure_each<WgmmaSs8, WgmmaSs16, WgmmaSs32, WgmmaSs64, WgmmaSs128, WgmmaSs256>(bench, "f16_ss");
   measure_each<WgmmaRs8, WgmmaRs16, WgmmaRs32, WgmmaRs64, WgmmaRs128, WgmmaRs256>(bench, "f16_rs");
+  measure_beside_loads<WgmmaSs128>(bench, "f16_ss");
+  measure_beside_loads<WgmmaRs128>(bench, "f16_rs");
   measure_wgmma<WgmmaTf32>(bench, "tf32_ss");
   measure_wgmma<WgmmaFp8>(bench, "fp8_ss");
 }
