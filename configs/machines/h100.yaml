@@ -182,29 +182,30 @@ contexts:
 
 power:
   limit: 700 W                          # power/limit 700 W
-  idle: 114 W                           # power/idle 113.73 W
-  window: 908 ms                        # power/response/wgmma: 754 W from 69 to 832 ms
-  peak_share: 1.08                      # power/response/wgmma: 754 W from 69 to 832 ms
-  interval: 69 ms                       # power/response/wgmma: 754 W from 69 to 832 ms
-  voltage_slope: 0.859                  # power/capped/wgmma 695.4 W; power/capped/wgmma 828170 events/ns
-                                        # power/wgmma/bf16 429.54 W; power/wgmma/bf16 320090 events/ns
-                                        # power/capped/wgmma 1.6196 GHz
-  measured: true                        # power/logic 262.97 W
+  idle: 117 W                           # power/idle 117.36 W
+  window: 945 ms                        # power/response/wgmma: 733 W from 54 to 894 ms
+  peak_share: 1.05                      # power/response/wgmma: 733 W from 54 to 894 ms
+  interval: 54 ms                       # power/response/wgmma: 733 W from 54 to 894 ms
+  voltage_slope: 0.944                  # power/capped/wgmma 699.17 W; power/capped/wgmma 848260 events/ns
+                                        # power/wgmma/bf16 437.97 W; power/wgmma/bf16 325570 events/ns
+                                        # power/capped/wgmma 1.633 GHz
+  measured: true                        # power/logic 263.19 W
   picojoules:
-    issue: 115                          # power/one_lane 170.26 W; power/one_lane 466.45 events/ns
-    registers: 5.89                     # power/logic 262.97 W; power/logic 491.28 events/ns; power/one_lane 170.26 W
-                                        # power/one_lane 466.45 events/ns
-    multiply: 2.1                       # power/multiply 294.37 W; power/multiply 487.05 events/ns
-    fp32: 7.07                          # power/fp32 442.64 W; power/fp32 620.74 events/ns
-    fp16: 13.9                          # power/fp16 551.09 W; power/fp16 585.24 events/ns
-    fp64: 35.2                          # power/fp64 585.96 W; power/fp64 329.87 events/ns
-    sfu: 3.94                           # power/sfu 167.36 W; power/sfu 124.79 events/ns
-    tensor: 0.92                        # power/wgmma/bf16 429.54 W; power/wgmma/bf16 320090 events/ns
-    l1: 3.4                             # power/shared 241.75 W; power/shared 32051 events/ns
-    crossbar: 17.1                      # power/l2/read 400.04 W; power/l2/read 7286.3 events/ns
-    l2: 17.1                            # power/l2/read 400.04 W; power/l2/read 7286.3 events/ns
-    l2_link: 26.2                       # power/l2/write 307.95 W; power/l2/write 3791.2 events/ns
-    dram_read: 73.7                     # power/dram/read 492.9 W; power/dram/read 3006.2 events/ns
-                                        # power/l2/read 400.04 W; power/l2/read 7286.3 events/ns
-    dram_write: 62.1                    # power/dram/write 452.77 W; power/dram/write 2992.8 events/ns
-                                        # power/l2/write 307.95 W; power/l2/write 3791.2 events/ns
+    issue: 118                          # power/one_lane 174.42 W; power/one_lane 461.37 events/ns
+    registers: 5.55                     # power/logic 263.19 W; power/logic 493.1 events/ns; power/one_lane 174.42 W
+                                        # power/one_lane 461.37 events/ns
+    multiply: 2.49                      # power/multiply 298.59 W; power/multiply 482.54 events/ns
+    fp32: 6.87                          # power/fp32 424.76 W; power/fp32 596.31 events/ns
+    fp16: 13.8                          # power/fp16 552.57 W; power/fp16 589.22 events/ns
+    fp64: 35                            # power/fp64 584.9 W; power/fp64 330.22 events/ns
+    sfu: 4.09                           # power/sfu 170.62 W; power/sfu 124.8 events/ns
+    tensor: 0.915                       # power/wgmma/bf16 437.97 W; power/wgmma/bf16 325570 events/ns
+    tensor_fp64: 8.47                   # power/mma/fp64 300 W; power/mma/fp64 21197 events/ns
+    l1: 3.55                            # power/shared 249.17 W; power/shared 31953 events/ns
+    crossbar: 16.8                      # power/l2/read 390.99 W; power/l2/read 7053.1 events/ns
+    l2: 16.8                            # power/l2/read 390.99 W; power/l2/read 7053.1 events/ns
+    l2_link: 25.8                       # power/l2/write 309.81 W; power/l2/write 3808.4 events/ns
+    dram_read: 75.4                     # power/dram/read 487.36 W; power/dram/read 2912 events/ns
+                                        # power/l2/read 390.99 W; power/l2/read 7053.1 events/ns
+    dram_write: 62                      # power/dram/write 452.87 W; power/dram/write 2980.6 events/ns
+                                        # power/l2/write 309.81 W; power/l2/write 3808.4 events/ns

@@ -181,26 +181,35 @@ contexts:
   preemption_latency: 43960 ns          # contexts/busy_to_new/all_warps 181340 ns; contexts/dry_to_new 137380 ns
   mig_profiles: h200                    # NVIDIA H200; device/memory_bytes 150109880320
 
+power:
+  limit: 700 W                          # power/limit 700 W
+  idle: 121 W                           # power/idle 120.52 W
+  window: 559 ms                        # power/response/wgmma: 707 W from 28 to 552 ms
+  peak_share: 1.01                      # power/response/wgmma: 707 W from 28 to 552 ms
+  interval: 28 ms                       # power/response/wgmma: 707 W from 28 to 552 ms
+  voltage_slope: 0.849                  # power/capped/wgmma 690.92 W; power/capped/wgmma 830790 events/ns
+                                        # power/wgmma/bf16 386.06 W; power/wgmma/bf16 312350 events/ns
+                                        # power/capped/wgmma 1.7436 GHz
+  measured: true                        # power/logic 271.24 W
+  picojoules:
+    issue: 118                          # power/one_lane 178.17 W; power/one_lane 464.11 events/ns
+    registers: 5.85                     # power/logic 271.24 W; power/logic 493.36 events/ns; power/one_lane 178.17 W
+                                        # power/one_lane 464.11 events/ns
+    multiply: 2.54                      # power/multiply 300.05 W; power/multiply 464.24 events/ns
+    fp32: 7.14                          # power/fp32 436.51 W; power/fp32 591.6 events/ns
+    fp16: 14.4                          # power/fp16 564.27 W; power/fp16 578.15 events/ns
+    fp64: 36.6                          # power/fp64 606.83 W; power/fp64 329.26 events/ns
+    sfu: 4.31                           # power/sfu 173.74 W; power/sfu 120.02 events/ns
+    tensor: 0.78                        # power/wgmma/bf16 386.06 W; power/wgmma/bf16 312350 events/ns
+    tensor_fp64: 8.73                   # power/mma/fp64 309.48 W; power/mma/fp64 21285 events/ns
+    l1: 3.57                            # power/shared 253.78 W; power/shared 31997 events/ns
+    crossbar: 17.6                      # power/l2/read 453.25 W; power/l2/read 8213.2 events/ns
+    l2: 17.6                            # power/l2/read 453.25 W; power/l2/read 8213.2 events/ns
+    l2_link: 26.2                       # power/l2/write 341.96 W; power/l2/write 4224.4 events/ns
+    dram_read: 73.3                     # power/dram/read 629.55 W; power/dram/read 4011.7 events/ns
+                                        # power/l2/read 453.25 W; power/l2/read 8213.2 events/ns
+    dram_write: 58.9                    # power/dram/write 561.6 W; power/dram/write 3961.8 events/ns
+                                        # power/l2/write 341.96 W; power/l2/write 4224.4 events/ns
+
 # Left as they are in the base:
 #   tma.copy_interval: async_copy/tma/tensor/burst/bytes/128 was not measured
-#   power.limit: power/limit was not measured
-#   power.idle: power/idle was not measured
-#   power.window: power/response/wgmma was not measured
-#   power.peak_share: power/response/wgmma was not measured
-#   power.interval: power/response/wgmma was not measured
-#   power.voltage_slope: power/capped/wgmma was not measured
-#   power.measured: power/logic was not measured
-#   power.picojoules.issue: power/one_lane was not measured
-#   power.picojoules.registers: power/logic was not measured
-#   power.picojoules.multiply: power/multiply was not measured
-#   power.picojoules.fp32: power/fp32 was not measured
-#   power.picojoules.fp16: power/fp16 was not measured
-#   power.picojoules.fp64: power/fp64 was not measured
-#   power.picojoules.sfu: power/sfu was not measured
-#   power.picojoules.tensor: power/wgmma/bf16 was not measured
-#   power.picojoules.l1: power/shared was not measured
-#   power.picojoules.crossbar: power/l2/read was not measured
-#   power.picojoules.l2: power/l2/read was not measured
-#   power.picojoules.l2_link: power/l2/write was not measured
-#   power.picojoules.dram_read: power/dram/read was not measured
-#   power.picojoules.dram_write: power/dram/write was not measured

@@ -171,7 +171,11 @@ void declare_sm(Schema& schema, SmSpec& sm) {
       .optional();
   add_cycles(schema, "sm.divergence_latency", sm.divergence_latency, "Switching to other lanes' path without a branch");
   add_cycles(schema, "sm.jump_interval", sm.jump_interval, "From a taken branch to the sub-core's next branch");
-  schema.add("sm.indirect_jump_delay", sm.indirect_jump_delay, "What a return, or another jump to an address in a register, takes longer").range(Cycles(0), Cycles(10'000)).optional();
+  schema
+      .add("sm.indirect_jump_delay", sm.indirect_jump_delay,
+           "What a return, or another jump to an address in a register, takes longer")
+      .range(Cycles(0), Cycles(10'000))
+      .optional();
   add_cycles(schema, "sm.barrier_latency", sm.barrier_latency,
              "From a barrier's last arrival to its warps' next issue");
   add_cycles(schema, "sm.barrier_interval", sm.barrier_interval, "Between two arrivals at a barrier", 0);
@@ -234,8 +238,11 @@ void declare_sm_memory(Schema& schema, MachineSpec& spec) {
            "Read requests, each of up to a line, that an SM can have in flight")
       .range(1, kMostCredits);
   schema.add("l1.outstanding_writes", l1.outstanding_writes, "The same for writes and atomics").range(1, kMostCredits);
-  schema.add("l1.write_buffer", l1.write_buffer, "Partly written lines that wait for more stores to merge with them").range(0, 64).optional();
-  add_detail(schema, "l1.write_buffer_wait", l1.write_buffer_wait, "How long they wait after the last of them has come");
+  schema.add("l1.write_buffer", l1.write_buffer, "Partly written lines that wait for more stores to merge with them")
+      .range(0, 64)
+      .optional();
+  add_detail(schema, "l1.write_buffer_wait", l1.write_buffer_wait,
+             "How long they wait after the last of them has come");
 
   TmaSpec& tma = spec.tma;
   schema.add("tma.present", tma.present,
@@ -306,7 +313,11 @@ void declare_l2(Schema& schema, L2Spec& l2) {
   schema.add("l2.ways", l2.ways, "Associativity").range(1, 64);
   schema.add("l2.dirty_ways", l2.dirty_ways, "Written lines that a set keeps; one more has the oldest written back")
       .range(1, 64);
-  schema.add("l2.dirty_lifetime", l2.dirty_lifetime, "Where LRU would evict a written line, one miss in so many does. The others take the oldest clean line.").range(1, 64).optional();
+  schema
+      .add("l2.dirty_lifetime", l2.dirty_lifetime,
+           "Where LRU would evict a written line, one miss in so many does. The others take the oldest clean line.")
+      .range(1, 64)
+      .optional();
   add_detail(schema, "l2.data_queue", l2.data_queue, "How far a slice's look-ups may run ahead of its data array");
   schema.add("l2.interleave", l2.interleave, "Consecutive bytes that share a slice; a power of two")
       .range(kLineSize, mebibytes(2));
@@ -360,7 +371,11 @@ void declare_dram(Schema& schema, DramSpec& dram) {
            "The share of the write queue above which reads give way to writes")
       .range(0, 0.99)
       .optional();
-  schema.add("dram.write_delay", dram.write_delay, "How long fewer writes than that wait for more while there is nothing to read").range(Time(), microseconds(1000)).optional();
+  schema
+      .add("dram.write_delay", dram.write_delay,
+           "How long fewer writes than that wait for more while there is nothing to read")
+      .range(Time(), microseconds(1000))
+      .optional();
   schema.add("dram.write_batch_end", dram.write_batch_end, "The share at which the writes give way again")
       .range(0, 0.99)
       .optional();

@@ -315,7 +315,7 @@ struct EventEnergies {
   double fp64 = 35;
   double sfu = 4;
   double tensor = 0.92;
-  double tensor_fp64 = 9;
+  double tensor_fp64 = 8.47;
   double l1 = 3.4;
   double crossbar = 17;
   double l2 = 17;

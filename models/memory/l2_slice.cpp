@@ -258,7 +258,8 @@ void L2Slice::forward(const Packet& request, Time now) {
   } else if (const SectorMask whole = sectors_covered(request.words); whole != 0) {
     if (const Tags::Way way = find_or_allocate(request, now); way != Tags::kNoWay) tags_[way].valid |= whole;
   }
-  send_across(request, topology_.slice(module_, request.home_partition, index_), Leg::kToHome, request.request_flits(), now);
+  send_across(request, topology_.slice(module_, request.home_partition, index_), Leg::kToHome, request.request_flits(),
+              now);
 }
 
 void L2Slice::answer(const Packet& request, Tags::Way way, Time now) {
@@ -349,7 +350,8 @@ L2Slice::Tags::Way L2Slice::allocate(Tags::Way set, const Packet& request, Time 
 L2Slice::Tags::Way L2Slice::place(Tags::Way set, const Packet& request) {
   const Tags::Way way = replacement_.place(
       tags_, set, [&] { return request_for_policies(request, counters_); }, [](LineNumber) { return true; });
-  if (way == Tags::kNoWay || tags_[way].written == 0 || tags_[way].evict_first != 0 || !replacement_.is_lru()) return way;
+  if (way == Tags::kNoWay || tags_[way].written == 0 || tags_[way].evict_first != 0 || !replacement_.is_lru())
+    return way;
   if (++spared_ == spec_.dirty_lifetime) {
     spared_ = 0;
     return way;

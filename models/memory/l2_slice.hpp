@@ -67,7 +67,7 @@ class L2Slice {
     SectorMask valid : 4 = 0;
     std::uint8_t prefetched : 1 = 0;  // And not yet read.
     std::uint8_t evict_first : 1 = 0;
-    std::uint8_t copies = 0;          // The partitions that have read it.
+    std::uint8_t copies = 0;  // The partitions that have read it.
 
     void clean() { valid |= sectors_touched(std::exchange(written, 0)); }
     bool pinned() const { return miss != kNoMiss; }

@@ -30,7 +30,7 @@ struct Origin {
   std::uint16_t sm = 0;
   std::uint8_t warp = 0;
   bool prefetch : 1 = false;
-  bool evict_first : 1 = false;  ///< It hints that the line will not be used again.
+  bool evict_first : 1 = false;      ///< It hints that the line will not be used again.
   std::uint8_t float_depth : 6 = 0;  ///< Of an atomic on floating-point numbers: the most lanes on one address.
 };
 

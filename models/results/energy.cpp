@@ -47,7 +47,8 @@ Energy energy_of(const Counters& counters, const MachineSpec& spec) {
                                   each.sfu * (lanes_in(Pipe::kSfu) + lanes_in(Pipe::kConvert));
   // A busy tensor core draws about the same on every type but FP64.
   energy[Consumer::kTensor] = (each.tensor * (count(kTensorCycles) - count(kFp64TensorCycles)) * sm.tensor.fp16_flops +
-     each.tensor_fp64 * count(kFp64TensorCycles) * sm.tensor.fp64_flops) / sm.sub_cores;
+                               each.tensor_fp64 * count(kFp64TensorCycles) * sm.tensor.fp64_flops) /
+                              sm.sub_cores;
   energy[Consumer::kL1] =
       each.l1 * (count(kL1DataCycles) * size(kLineSize) + count(kBulkReadBytes, kBulkWriteBytes) +
                  count(kTensorOperandCycles) * size(sm.tensor.operand_bytes_per_cycle) / sm.sub_cores);

@@ -13,6 +13,7 @@ namespace {
 
 // Stand-ins may be off by this share of a kind's time in all. Distances are upper bounds, so the error is less.
 constexpr double kLargestDebt = 0.02;
+constexpr std::int64_t kResemblance = 100;  // Kinds that differ by no more than one part in so many are alike.
 constexpr std::size_t kMostUnplanned = 16;
 constexpr std::size_t kMostVariants = 512;
 constexpr Time kCheapBelow = microseconds(10);
@@ -87,6 +88,38 @@ LaunchKind::LaunchKind(const MachineSpec& spec, const KernelBody& body, const Fo
               std::max(Clock(spec.sm.clock).time_of(busy), transfer_time(touched, dram_));
 }
 
+bool LaunchKind::resembles(const LaunchKind& other) const {
+  const traces::Kernel& ours = *body_.kernel;
+  const traces::Kernel& theirs = *other.body_.kernel;
+  if (&body_ == &other.body_ || &allotment_ != &other.allotment_ || ours.name != theirs.name ||
+      ours.grid != theirs.grid || ours.block != theirs.block || ours.cluster != theirs.cluster ||
+      ours.shared_per_block != theirs.shared_per_block || ours.instructions != theirs.instructions ||
+      setup_.starts_early != other.setup_.starts_early || setup_.has_dependent != other.setup_.has_dependent ||
+      !setup_.on_host.empty() || !other.setup_.on_host.empty())
+    return false;
+  const auto work_of = [](const LaunchKind& kind) {
+    Extent all;
+    for (const Extent& extent : kind.footprint_.extents)
+      all = {{}, {}, all.touched + extent.touched, all.written + extent.written, all.traffic + extent.traffic};
+    return std::array{all.touched.count(), all.written.count(), all.traffic.count(),
+                      kind.footprint_.busiest_unit.count()};
+  };
+  const auto work = work_of(*this);
+  // Only a stream, which uses its lines once and many more than L2 holds, runs the same whatever it finds there.
+  const auto [touched, written, traffic, cycles] = work;
+  return touched >= l2_size_.count() * 3 && traffic <= (touched + written) * 5 / 4 &&
+         std::ranges::equal(work, work_of(other),
+                            [](std::int64_t a, std::int64_t b) { return std::abs(a - b) <= a / kResemblance; });
+}
+
+Outcome LaunchKind::borrow(Outcome outcome) const {
+  const traces::KernelTotals totals = body_.trace->totals(body_.id);
+  outcome.counters[Counter::kWarpInstructions] = static_cast<std::int64_t>(totals.warp_instructions);
+  outcome.counters[Counter::kThreadInstructions] = static_cast<std::int64_t>(totals.thread_instructions);
+  outcome.timing.spread += outcome.timing.length / kResemblance;
+  return outcome;
+}
+
 void LaunchKind::learn(Rehearsed& rehearsed, Outcome outcome) const {
   rehearsed.outcome = std::move(outcome);
   rehearsed.demand.emplace(rehearsed.outcome, spec_, allotment_).stretches = stretches_;
@@ -107,6 +140,18 @@ std::optional<Rehearsal> LaunchKind::rehearsal_at_lower_clock(Frequency ceiling)
   Rehearsal rehearsal = rehearsal_of(rehearsed_.front());
   rehearsal.ceiling = slower_by(kSlowerCycles[known]);
   return rehearsal;
+}
+
+bool LaunchKind::spare_lower_clock() {
+  constexpr double kBoundByDram = 0.75;
+  constexpr Time kCostlyRehearsal = microseconds(150);
+  const Demand& demand = rehearsed_.front().demand.value();
+  const Outcome::Timing& timing = demand.timing;
+  const double dram =
+      demand.memory[0] * static_cast<double>(demand.blocks) / static_cast<double>(timing.length.count());
+  if (!stretches_.empty() || timing.length - timing.skipped < kCostlyRehearsal || dram < kBoundByDram) return false;
+  learn_at_lower_clock(rehearsed_.front().outcome);
+  return true;
 }
 
 void LaunchKind::learn_at_lower_clock(const Outcome& outcome) {

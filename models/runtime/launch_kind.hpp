@@ -42,10 +42,17 @@ class LaunchKind {
   }
   /// A guess at a launch's time, before any rehearsal.
   Time expected() const { return expected_; }
+  /// Whether it is the same code on other data, with so nearly the same work that one outcome serves both. An optimiser
+  /// makes dozens of such launches, which differ in a few paths and in where their tensors end.
+  bool resembles(const LaunchKind& other) const;
+  /// The outcome of a kind that it resembles, as its own.
+  Outcome borrow(Outcome outcome) const;
   void learn(Rehearsed& rehearsed, Outcome outcome) const;
   /// The next rehearsal that would show how it follows the SMs' clock down to `ceiling`. None if that is known, or
   /// plain without one.
   std::optional<Rehearsal> rehearsal_at_lower_clock(Frequency ceiling) const;
+  /// Takes a long kernel that DRAM bounds to lose nothing to the first lower clock. False for any other.
+  bool spare_lower_clock();
   void learn_at_lower_clock(const Outcome& outcome);
 
   /// Expects so many more launches to find this warmth.

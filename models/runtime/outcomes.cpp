@@ -75,11 +75,34 @@ void Outcomes::prepare() {
   }
   std::vector<LaunchKind::Rehearsed*> chosen;
   for (LaunchKind& kind : kinds_) kind.choose(chosen, spare_);
+  std::vector<LaunchKind*> kinds;
   std::vector<Rehearsal> rehearsals;
-  rehearsals.reserve(chosen.size());
-  for (const LaunchKind::Rehearsed* each : chosen) rehearsals.push_back(each->kind->rehearsal_of(*each));
-  std::vector<Outcome> outcomes = stage_.rehearse(rehearsals);
+  for (const LaunchKind::Rehearsed* each : chosen) {
+    kinds.push_back(each->kind);
+    rehearsals.push_back(each->kind->rehearsal_of(*each));
+  }
+  std::vector<Outcome> outcomes = rehearse_unlike(kinds, rehearsals);
   for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i]->kind->learn(*chosen[i], std::move(outcomes[i]));
+}
+
+std::vector<Outcome> Outcomes::rehearse_unlike(std::span<LaunchKind* const> kinds,
+                                               std::span<const Rehearsal> rehearsals) {
+  std::vector<const LaunchKind*> unlike;
+  std::vector<Rehearsal> needed;
+  std::vector<std::size_t> sources;
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    const auto kin = std::ranges::find_if(
+        unlike, [&](const LaunchKind* other) { return !pages_have_homes_ && kinds[i]->resembles(*other); });
+    sources.push_back(static_cast<std::size_t>(kin - unlike.begin()));
+    if (kin != unlike.end()) continue;
+    unlike.push_back(kinds[i]);
+    needed.push_back(rehearsals[i]);
+  }
+  const std::vector<Outcome> own = stage_.rehearse(needed);
+  std::vector<Outcome> outcomes;
+  for (std::size_t i = 0; i < kinds.size(); ++i)
+    outcomes.push_back(unlike[sources[i]] == kinds[i] ? own[sources[i]] : kinds[i]->borrow(own[sources[i]]));
+  return outcomes;
 }
 
 void Outcomes::survey_bodies() {
@@ -220,13 +243,16 @@ void Outcomes::learn_clock_sensitivities() {
   std::vector<LaunchKind*> kinds;
   std::vector<Rehearsal> rehearsals;
   for (LaunchKind& kind : kinds_) {
-    if (const std::optional<Rehearsal> rehearsal = kind.rehearsal_at_lower_clock(run_.energy.lowest_ceiling())) {
+    const Frequency ceiling = run_.energy.lowest_ceiling();
+    std::optional<Rehearsal> rehearsal = kind.rehearsal_at_lower_clock(ceiling);
+    if (rehearsal && kind.spare_lower_clock()) rehearsal = kind.rehearsal_at_lower_clock(ceiling);
+    if (rehearsal) {
       kinds.push_back(&kind);
       rehearsals.push_back(*rehearsal);
     }
   }
   if (kinds.empty()) return;
-  const std::vector<Outcome> outcomes = stage_.rehearse(rehearsals);
+  const std::vector<Outcome> outcomes = rehearse_unlike(kinds, rehearsals);
   for (std::size_t i = 0; i < kinds.size(); ++i) kinds[i]->learn_at_lower_clock(outcomes[i]);
   learn_clock_sensitivities();
 }

@@ -54,6 +54,8 @@ class Outcomes {
     Footprint footprint;
   };
 
+  /// One outcome for each rehearsal, of the kind in its place. Kinds that resemble each other share one.
+  std::vector<Outcome> rehearse_unlike(std::span<LaunchKind* const> kinds, std::span<const Rehearsal> rehearsals);
   void survey_bodies();
   const Allotment& allotment_of(const TenantPlan& plan, DeviceShare share);
   void sort_into_kinds(TenantId id);

@@ -105,10 +105,22 @@ class Surveyor {
   void add_access(const traces::BlockTrace& block, const traces::Access& access, bool writes) {
     if (block.patterns[access.pattern].space == traces::MemorySpace::kConstant)
       add_constant(static_cast<std::uint32_t>(access.base.value()));
-    for (std::size_t range = first_range_[access.pattern]; range < first_range_[access.pattern + 1]; ++range) {
+    const auto line_at = [&](Bytes offset) { return (access.base + offset).value() / kLineSize.count(); };
+    const std::size_t end = first_range_[access.pattern + 1];
+    for (std::size_t range = first_range_[access.pattern]; range < end;) {
       const auto [offset, size] = ranges_[range];
       asked_ += std::max(size, kLineSize);
       new_ += survey_.lines.add(access.base + offset, size, writes);
+      // Lanes a few bytes apart add nothing but traffic.
+      const std::uint64_t line = line_at(offset);
+      Bytes more;
+      for (++range; range < end && line_at(ranges_[range].first) == line &&
+                    line_at(ranges_[range].first + ranges_[range].second - Bytes(1)) == line;
+           ++range) {
+        asked_ += kLineSize;
+        more += ranges_[range].second;
+      }
+      if (more > Bytes()) survey_.lines.add_traffic(access.base + offset, more);
     }
   }
 

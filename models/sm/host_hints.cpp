@@ -78,7 +78,8 @@ void SmHints::for_each_answer(const Sm& sm, Cycles end, Visit&& visit) {
 // The first that waited for an answer.
 const auto& SmHints::access_of(const LoadStoreUnit& unit, const Answer& answer) {
   const L1Cache& l1 = unit.l1_;
-  return unit.accesses_[answer.operation == Operation::kRead ? l1.misses_.oldest(answer.tag) : l1.writes_[answer.tag].requester];
+  return unit.accesses_[answer.operation == Operation::kRead ? l1.misses_.oldest(answer.tag)
+                                                             : l1.writes_[answer.tag].requester];
 }
 
 // The warps that the answers are likely to wake.

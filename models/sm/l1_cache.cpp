@@ -85,14 +85,14 @@ L1Cache::Outcome L1Cache::write(const Request& request, Cycles now, Counters& co
     return Outcome::kAnsweredLater;
   }
   const WriteBuffer::Entry entry{request.line,
-             {.words = request.words,
-              .tag = static_cast<std::uint16_t>(writes_.add({request.requester})),
-              .launch = request.launch,
-              .sectors = sectors_touched(request.words),
-              .passes = request.passes,
-              .operation = request.operation,
-              .origin = request.origin},
-             &counters};
+                                 {.words = request.words,
+                                  .tag = static_cast<std::uint16_t>(writes_.add({request.requester})),
+                                  .launch = request.launch,
+                                  .sectors = sectors_touched(request.words),
+                                  .passes = request.passes,
+                                  .operation = request.operation,
+                                  .origin = request.origin},
+                                 &counters};
   const auto send = [&](const WriteBuffer::Entry& write) { send_write(write, now); };
   is_buffered ? write_buffer_.add(entry, now, send) : send(entry);
   return Outcome::kAnsweredLater;

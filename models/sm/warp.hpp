@@ -46,7 +46,7 @@ struct alignas(kHostLine) Warp {
   Cycles started;
   std::uint32_t cluster_phase = 0;
   bool at_warpgroup_barrier = false;
-  bool relaxed = false;    ///< Its current wait for a flag has been given up.
+  bool relaxed = false;  ///< Its current wait for a flag has been given up.
   bool exited = false;
   AsyncGroups groups;
 

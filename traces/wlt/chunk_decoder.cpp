@@ -143,6 +143,7 @@ void ChunkDecoder::get_events(std::vector<WarpEvent>& events) {
   std::uint64_t position = 0;
   std::size_t left = get_count(ChunkColumn::kEvents);
   require(left <= kMaxBlockItems / kItemsPerEvent, "a block is too large");
+  events.reserve(left);
   for (; left > 0; --left) {
     WarpEvent& event = events.emplace_back();
     event.position = position += in.number();

@@ -230,7 +230,8 @@ def cost(warpline: Warpline) -> bool:
     return all(
         [
             measure("`llama-70b-tp8`", 120, sampled("llama-70b-tp8")),
-            measure("`llama-tiny-fsdp` widened to 1,024 GPUs", 300, sampled("llama-tiny-fsdp", "--widen=1024")),
+            measure("`llama-8b-fsdp`", 180, sampled("llama-8b-fsdp")),
+            measure("That job widened to 1,024 GPUs", 300, sampled("llama-8b-fsdp", "--widen=1024")),
             measure("The 1.1B Llama", 15, lambda: warpline.call("run", "h100", llama, "--sample")),
             measure("The same again", math.inf, lambda: warpline.call("run", "h100", llama, "--sample"), cold=False),
             measure("10,000 Poisson requests to each of two tenants, MPS", 60, requests("mps", 10_000)),

@@ -103,6 +103,12 @@ TEST(DramChannel, DrainsANearlyFullWriteQueueInOneBatch) {
   EXPECT_LT(ends[0], ends[7]);
 }
 
+TEST(DramChannel, KeepsTooFewWritesForABatchUntilTheirDelayIsOver) {
+  ChannelBench bench({"dram.write_queue=8", "dram.write_delay=1 us"});
+  EXPECT_GT(bench.serve(0, {{0, 0, true}}).at(0), 1000);
+  EXPECT_LT(bench.serve(2000, std::vector<Ask>(7, {0, 0, true})).at(6), 100);
+}
+
 TEST(DramChannel, ClosesAndHoldsOneBankAtATimeToRefreshIt) {
   ChannelBench bench({"dram.timing.rfc=100 ns"});
   bench.serve(0, {{0}, {1}});

@@ -215,6 +215,40 @@ TEST(L2Slice, WritesBackTheOldestLineOfASetThatHasTooManyWrittenAndKeepsIt) {
   EXPECT_EQ(std::pair(bench.dram[0].write, bench.dram[0].sectors), std::pair(true, SectorMask{0b0001}));
 }
 
+TEST(L2Slice, LetsAWrittenLineOutlastCleanOnes) {
+  SliceBench bench({"l2.size=32 KiB", "l2.slices=128", "l2.ways=2", "l2.dirty_lifetime=3"});
+  bench.give({write_of(1, kAllWords, 100)});
+  for (const std::uint64_t line : {2, 3, 4, 5}) {
+    EXPECT_EQ(std::ranges::count(bench.dram, true, &DramRequest::write), 0);
+    bench.give({read_of(line, 1, static_cast<std::int64_t>(line) * 1000)});
+    bench.fill(bench.dram.back(), static_cast<std::int64_t>(line) * 1000 + 500);
+  }
+  EXPECT_EQ(std::ranges::count(bench.dram, true, &DramRequest::write), 1);
+}
+
+TEST(L2Slice, EvictsFirstWhatAnInstructionHintsItWillNotUseAgain) {
+  SliceBench bench({"l2.size=32 KiB", "l2.slices=128", "l2.ways=2"});
+  Packet streamed = write_of(2, kAllWords, 200);
+  streamed.origin.evict_first = true;
+  bench.give({write_of(1, kAllWords, 100), streamed, write_of(3, kAllWords, 300)});
+  EXPECT_EQ(bench.give({read_of(1, 1, 400)}).size(), 1U);
+}
+
+TEST(L2Slice, AddsFloatsOnOtherAddressesWhileASumIsUnderWay) {
+  const auto period = [](WordMask second_words) {
+    SliceBench bench;
+    bench.give({write_of(1, kAllWords, 50)});
+    Packet sum = write_of(1, 1, 100, Operation::kAtomic);
+    sum.origin.float_depth = 1;
+    Packet other = sum;
+    other.words = second_words;
+    const std::vector<Packet> answers = bench.give({sum, other, sum, other});
+    return answers.at(3).time - answers.at(2).time;
+  };
+  EXPECT_EQ(period(1), nanoseconds(5));
+  EXPECT_LT(period(2), nanoseconds(5));
+}
+
 TEST(L2Slice, KeepsAHostCopyCleanAndEvictsItFirst) {
   SliceBench bench({"l2.size=32 KiB", "l2.slices=128", "l2.ways=2"});
   bench.give({write_of(1, kAllWords, 100)});

@@ -117,6 +117,20 @@ TEST(L1Cache, WritesThroughAndKeepsOnlyTheWordsWritten) {
   EXPECT_EQ(bench.ask({.line = LineNumber(1), .words = 1, .uncached = true}), Outcome::kAnsweredLater);
 }
 
+TEST(L1Cache, MergesStoresToPartsOfALineAndAnswersEach) {
+  L1Bench bench({"l1.write_buffer=2"});
+  bench.ask({LineNumber(1), 0x0f0f, 1, Operation::kWrite});
+  bench.ask({LineNumber(2), 0x0001, 2, Operation::kWrite});
+  bench.ask({LineNumber(1), 0xf0f0, 3, Operation::kWrite});
+  EXPECT_TRUE(bench.sent().empty());
+  bench.write(3, 1);
+  const Packet oldest = bench.sent().at(0);
+  EXPECT_EQ(oldest.words, 0xffffU);
+  EXPECT_EQ(bench.answer(oldest), (std::vector<L1Cache::Requester>{3, 1}));
+  bench.l1.drain_write_buffer(Cycles(50));
+  EXPECT_EQ(bench.sent().size(), 2U);
+}
+
 TEST(L1Cache, ForgetsEvenWhatWasOnItsWayWhenInvalidated) {
   L1Bench bench;
   bench.read(1, 1);

@@ -72,6 +72,7 @@ void add_pipes(Probes& all) {
        {"sm.pipes.branch.interval", "", unrolled({Sass("BRA")}, {.warps = 32})},
        {"sm.branch_stall", "", unrolled({Sass("BRA")})},
        {"sm.jump_interval", "", looped(32, {Sass("BRA")}, {.warps = 32})},
+       {"sm.indirect_jump_delay", "", looped(64, {Sass("RET")}), {"sm.indirect_jump_delay=20 cycles"}},
        {"sm.divergence_latency", "", looped(64, {Sass("NOP")})},
        {"", "sm.tensor.(fp16_flops|tf32_flops|int8_flops|fp64_flops|synchronous_share)", unrolled(matrices)},
        {"sm.tensor.latency", "", unrolled({chained("HMMA.16816.F32").stall(15), Sass("NOP").stall(9)}, compiled)},
@@ -189,6 +190,14 @@ void add_caches(Probes& all) {
        {"", "l1.lines_per_cycle", unrolled({Sass("LDG.E").at(global(0, 132))}), {"l1.lines_per_cycle=2"}},
        {"", "l1.outstanding_reads", hits, {"l1.outstanding_reads=8"}},
        {"", "l1.outstanding_writes", writes, {"l1.outstanding_writes=8"}},
+       {"",
+        "l1.write_buffer",
+        unrolled({Sass("STG.E").at(global(0, 16)), Sass("STG.E").at(global(4, 16))}),
+        {"l1.write_buffer=3"}},
+       {"l1.write_buffer_wait",
+        "",
+        looped(8, {Sass("STG.E").at(global(0, 16)), Sass("MEMBAR.GPU")}),
+        {"l1.write_buffer=8", "l1.write_buffer_wait=200 cycles"}},
        {"tlb.miss_latency",
         "tlb.(entries|page_size)",
         once(chasing(96, round_of(24, 1 << 14), "LDG.E.CG")),
@@ -227,6 +236,16 @@ void add_caches(Probes& all) {
         "l2.dirty_ways",
         once(streaming("STG.E", 64, [](unsigned trip, unsigned warp) { return trip % 4 * 32 + warp; })),
         {"l2.size=32 KiB", "l2.dirty_ways=8", "dram.bandwidth=16 GB/s"}},
+       {"",
+        "l2.dirty_lifetime",
+        once({.body =
+                  [](WarpScript& warp) {
+                    warp.loop(512, [&](unsigned trip) {
+                      warp << Sass("STG.E").at(global(std::uint64_t{trip} % 64 * 128))
+                           << Sass("LDG.E.CG").at(global((std::uint64_t{trip} + 1024) * 128));
+                    });
+                  }}),
+        {"l2.size=16 KiB", "l2.dirty_lifetime=2", "dram.bandwidth=16 GB/s"}},
        {"", "l2.outstanding_misses", once(reading(kibibytes(128))), {"l2.outstanding_misses=8"}},
        {"", "l2.fill_size",
         once({.body =
@@ -280,6 +299,18 @@ void add_dram(Probes& all) {
        {"dram.timing.wr", "", mixed, few_banks + writes_back},
        {"dram.timing.(wtr|rtw)|dram.write_batch_end", "dram.write_(queue|batch_start)", mixed,
         writes_back + Settings{"dram.timing.wtr=60 ns", "dram.timing.rtw=60 ns"}},
+       {"",
+        "",
+        once({.warps = 1,
+              .body =
+                  [](WarpScript& warp) {
+                    warp.loop(512, [&](unsigned trip) {
+                      warp << Sass("LDG.E").to(0).at(global(std::uint64_t{trip} * 128))
+                           << Sass("STG.E").from(0).at(global((std::uint64_t{trip} + (1 << 20)) * 128));
+                    });
+                  }}),
+        {"l2.size=16 KiB", "dram.timing.wtr=200 ns", "dram.write_delay=2 us"},
+        "dram.write_delay"},
        {"", "dram.(read_queue|most_overtakes)", gather, {"dram.read_queue=4", "dram.most_overtakes=1"}},
        {"", "dram.row_size", once(reading(kibibytes(64))), few_banks + Settings{"dram.row_size=256 B"}}});
 }

@@ -101,6 +101,28 @@ TEST(Sampling, ExtrapolatedLaunchesEvictToo) {
   EXPECT_GE(expect_sample_agrees(trace, 0.05).kernels.back().counters[Counter::kDramReadBytes], kibibytes(128).count());
 }
 
+TEST(Sampling, LongStreamsOfOneCodeShareAnOutcomeIfTheirWorkIsAlmostEqual) {
+  const auto durations = [](Bytes second) {
+    const TestTrace trace = TestTrace().launch(sweep_over("step", kibibytes(512))).launch(sweep_over("step", second));
+    const RunResult sampled = expect_sample_agrees(trace, 0.1, {"l2.size=64 KiB"});
+    return std::pair(sampled.kernels[0].duration, sampled.kernels[1].duration);
+  };
+  const auto [first, alike] = durations(kibibytes(514));
+  EXPECT_EQ(alike, first);
+  EXPECT_GT(durations(kibibytes(560)).second, first);
+}
+
+TEST(Sampling, TheFirstWarpToTriggerReleasesADependentLaunch) {
+  const auto time_with = [](const char* first_warp) {
+    TestTrace trace = TestTrace().launch({.warps = 2, .body = [=](WarpScript& warp) {
+                                            warp << Sass(warp.warp == 0 ? first_warp : "NOP")
+                                                 << Sass("NANOSLEEP").does(traces::Sleep{microseconds(100)});
+                                          }});
+    return replay(trace.add(launch_with_buffer(0, 0, true))).time;
+  };
+  EXPECT_LT(time_with("PREEXIT") + microseconds(50), time_with("NOP"));
+}
+
 TEST(Sampling, ALaunchWritesBackWhatEarlierOnesLeftDirty) {
   const TestTrace trace = layers(8, sweep_over("fill", kibibytes(256), "STG.E"));
   const auto written = [](const RunResult& run) { return run.kernels.back().counters[Counter::kDramWriteBytes]; };

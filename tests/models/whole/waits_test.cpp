@@ -157,6 +157,13 @@ TEST(Mbarrier, IsSignalledWhenABulkLoadOrAnAsyncCopyHasArrived) {
   EXPECT_NEAR(handover({.warps = 2}, copy, wait), 200, kFetchSlack);
 }
 
+TEST(Mbarrier, HoldsUpOnlyWhatNeedsTheResultOfItsCheck) {
+  const Script signal = just(Sass("SYNCS.ARRIVE").does(MbarrierSignal{64}));
+  const Sass check = Sass("SYNCS.PHASECHK").to(0).does(MbarrierWait{64, 1});
+  EXPECT_LT(handover({.warps = 2}, signal, just(check)), -4000);
+  EXPECT_GT(handover({.warps = 2}, signal, [&](WarpScript& warp) { warp << check << Sass("IADD3").from(0); }), 0);
+}
+
 TEST(Mbarrier, IsSignalledByAnAsyncArrivalBehindABulkStore) {
   const auto store = [](WarpScript& warp) {
     warp << Sass("UBLKCP").does(BulkCopy{.kind = BulkCopy::Kind::kStore, .row_size = kLineSize}) << Sass("UTMACMDFLUSH")

@@ -160,7 +160,9 @@ void take_shorter_gaps(Recording& timed, const Recording& paced) {
 }
 
 void shorten_gaps_to(Recording& timed, const Recording& bare) {
-  const auto is_mark = [](const auto& entry) { return std::holds_alternative<traces::Annotation>(entry.second->command.what); };
+  const auto is_mark = [](const auto& entry) {
+    return std::holds_alternative<traces::Annotation>(entry.second->command.what);
+  };
   // The entries after the first mark up to the last, the number of marks, and the host's time between them.
   const auto between_marks = [&](auto& recording) {
     auto order = in_order_of_issue(recording);

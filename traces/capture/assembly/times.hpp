@@ -22,8 +22,8 @@ void resolve_times(Recording& timed, std::vector<ProcessTimes> processes);
 /// kernels slows every launch, and without it a wait for room in the GPU's queue goes unseen.
 void take_shorter_gaps(Recording& timed, const Recording& paced);
 
-/// CUPTI makes every call slower. The host cannot have needed longer than the NVTX ranges lasted in a run without it, so
-/// its gaps shrink evenly to that.
+/// CUPTI makes every call slower. The host cannot have needed longer than the NVTX ranges lasted in a run without it,
+/// so its gaps shrink evenly to that.
 void shorten_gaps_to(Recording& timed, const Recording& bare);
 
 /// Gives the commands of `recording` their gaps in `timed`, and returns those that it lacks.

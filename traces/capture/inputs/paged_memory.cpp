@@ -30,7 +30,8 @@ const std::string& PagedMemory::fetch(Region page, Region allocation) {
   if (const auto found = cached_.find(page.begin); found != cached_.end()) return found->second;
   Region run = page;
   const bool is_in_order = cached_.contains(page.begin + kPageSize * -1);
-  while (is_in_order && run.size < source_.read_ahead() && allocation.contains(run.end()) && !cached_.contains(run.end()))
+  while (is_in_order && run.size < source_.read_ahead() && allocation.contains(run.end()) &&
+         !cached_.contains(run.end()))
     run.size += page_at(run.end(), allocation).size;
 
   const std::string content = source_.read(run);

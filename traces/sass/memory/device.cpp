@@ -80,8 +80,8 @@ VirtualAddress Device::start_of_buffer(std::uint32_t number) {
 std::uint64_t Device::stand_in_address() {
   const std::scoped_lock lock(mutex_);
   if (!stand_in_) {
-    const auto found = std::ranges::find_if(
-        arguments_, [&](std::uint64_t word) { return memory_.is_pointer(VirtualAddress(word)); });
+    const auto found =
+        std::ranges::find_if(arguments_, [&](std::uint64_t word) { return memory_.is_pointer(VirtualAddress(word)); });
     stand_in_ = found == arguments_.end() ? join_words(0, kWorkspaceWindow) : *found;
   }
   return *stand_in_;

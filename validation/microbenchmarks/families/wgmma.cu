@@ -54,7 +54,8 @@ void measure_beside_loads(Bench& bench, const char* kind) {
       launch(products_beside_loads<Wgmma>, {1, 4 * kWarpgroupThreads, WgmmaOperands::kBytes}, groups, loads,
              bench.output<float>());
     };
-    bench.measure(path("wgmma", kind, "beside_loads/groups", groups, "loads", loads), "ns", [&] { return bench.time(run); });
+    bench.measure(path("wgmma", kind, "beside_loads/groups", groups, "loads", loads), "ns",
+                  [&] { return bench.time(run); });
   }
 }
 
