@@ -1,10 +1,10 @@
 # What each preset was checked against, as every result says. docs/evidence/accuracy.md has the comparisons.
 # A machine that is not listed takes the entry of the preset that it extends.
-v100: nothing
-dgx-1-v100: published figures for its links, and nothing for its GPUs
-a100: nothing
+v100: published figures
+dgx-1-v100: published figures
+a100: published figures
 a100-40gb: nothing
-dgx-a100: published figures for its links, and nothing for its GPUs
+dgx-a100: published figures
 l40s: published figures
 rtx-4090: published figures
 h100: our measurement

@@ -1,4 +1,5 @@
-# NVIDIA A100 SXM4 80 GB. From published figures; not checked against an A100. Sources: common/volta.yaml.
+# NVIDIA A100 SXM4 80 GB. From published figures, and checked against published microbenchmarks.
+# Sources: common/volta.yaml.
 extends: common/ampere.yaml
 
 dram:

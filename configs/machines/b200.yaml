@@ -68,3 +68,4 @@ contexts:
 power:
   limit: 1000 W                     # data sheet
   idle: 170 W                       # assumed
+  measured: false                   # the energies and the governor are the H200's

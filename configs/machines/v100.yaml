@@ -1,4 +1,5 @@
-# NVIDIA V100 SXM2 32 GB. From published figures; not checked against a V100. Sources: common/volta.yaml.
+# NVIDIA V100 SXM2 32 GB. From published figures, and checked against published microbenchmarks.
+# Sources: common/volta.yaml.
 extends: common/volta.yaml
 
 sm:

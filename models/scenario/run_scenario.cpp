@@ -93,10 +93,11 @@ struct LoneRuns {
     std::map<std::uint64_t, const KernelResult*> latest;
     for (const KernelResult& kernel : whole.kernels) latest[kernel.launch] = &kernel;
     for (KernelResult& kernel : baseline.kernels) {
-      if (kernel.repetition == 0) continue;
-      kernel.duration = latest.at(kernel.launch)->duration;
-      kernel.cycles = latest.at(kernel.launch)->cycles;
-      kernel.ceiling = latest.at(kernel.launch)->ceiling;
+      const auto found = latest.find(kernel.launch);
+      if (kernel.repetition == 0 || found == latest.end()) continue;
+      kernel.duration = found->second->duration;
+      kernel.cycles = found->second->cycles;
+      kernel.ceiling = found->second->ceiling;
     }
     return baseline;
   }

@@ -6,8 +6,6 @@
 namespace warpline::models {
 namespace {
 
-double seconds_of(Time time) { return to_nanoseconds(time) * 1e-9; }
-
 TenantFigures figures_of(const TenantRun& run, bool jitters) {
   const RepetitionTotals& totals = run.totals;
   std::vector<Time> latencies;
@@ -57,7 +55,7 @@ TenantResult tenant_result(const Placement& placement, TenantId id, const RunRes
                       .joules = run.tenants[id].joules};
   const Time span = (totals.count == 0 ? run.time : totals.last_end) - plan.pace.start;
   const double done = totals.count == 0 ? run.tenants[id].unfinished_share : static_cast<double>(totals.count);
-  if (span > Time()) tenant.throughput = done / seconds_of(span);
+  if (span > Time()) tenant.throughput = done / to_seconds(span);
   if (totals.count > 0) tenant.shared = figures_of(run.tenants[id], plan.jitter);
   return tenant;
 }
@@ -65,7 +63,7 @@ TenantResult tenant_result(const Placement& placement, TenantId id, const RunRes
 // Returns how long, in seconds, the work that the tenant did would take alone.
 double add_baseline(TenantResult& tenant, const Pace& pace, const TenantRun& shared, const RunResult& baseline) {
   const std::vector<Repetition>& samples = baseline.tenants.front().repetitions;
-  const double cold = seconds_of(samples.front().latency());
+  const double cold = to_seconds(samples.front().latency());
   if (shared.repetitions.empty()) return shared.unfinished_share * cold;
 
   // The counters weigh the cold repetition and the warm one as the shared run's do.
@@ -79,7 +77,7 @@ double add_baseline(TenantResult& tenant, const Pace& pace, const TenantRun& sha
   }
   tenant.alone = figures_of(alone, false);
   return cold +
-         (static_cast<double>(tenant.repetitions - 1) + shared.unfinished_share) * seconds_of(samples.back().latency());
+         (static_cast<double>(tenant.repetitions - 1) + shared.unfinished_share) * to_seconds(samples.back().latency());
 }
 
 Time mean_time(std::int64_t picoseconds, std::int64_t count) { return Time(count > 0 ? picoseconds / count : 0); }
@@ -94,8 +92,8 @@ LatencySummary summarise_latencies(std::vector<Time> latencies) {
   for (const Time latency : latencies) sum += static_cast<double>(latency.count());
   const Time mean(std::llround(sum / count));
   double squares = 0;
-  for (const Time latency : latencies) squares += std::pow(seconds_of(latency - mean), 2);
-  const double variation = mean > Time() ? std::sqrt(squares / count) / seconds_of(mean) : 0;
+  for (const Time latency : latencies) squares += std::pow(to_seconds(latency - mean), 2);
+  const double variation = mean > Time() ? std::sqrt(squares / count) / to_seconds(mean) : 0;
   return {mean, percentile(50), percentile(90), percentile(99), latencies.back(), variation, latencies.size()};
 }
 
@@ -114,12 +112,12 @@ Time TenantFigures::dram_wait() const {
 
 std::optional<double> TenantResult::slowdown() const {
   if (!shared || !alone || alone->latency.mean == Time()) return std::nullopt;
-  return seconds_of(shared->latency.mean) / seconds_of(alone->latency.mean);
+  return to_seconds(shared->latency.mean) / to_seconds(alone->latency.mean);
 }
 
 std::optional<double> TenantResult::gpu_slowdown() const {
   if (!shared || !alone || alone->busy.gpu == Time()) return std::nullopt;
-  return seconds_of(shared->busy.gpu) / seconds_of(alone->busy.gpu);
+  return to_seconds(shared->busy.gpu) / to_seconds(alone->busy.gpu);
 }
 
 bool ScenarioResult::reused() const {
@@ -143,7 +141,7 @@ ScenarioResult summarise_scenario(const Placement& placement, RunResult run,
     work += add_baseline(tenant, placement.workload.tenants[id].pace, run.tenants[id], *baselines[id]);
     if (const std::optional<double> slowdown = tenant.slowdown()) slowdowns.push_back(*slowdown);
   }
-  if (!baselines.empty() && run.time > Time()) result.system_throughput = work / seconds_of(run.time);
+  if (!baselines.empty() && run.time > Time()) result.system_throughput = work / to_seconds(run.time);
   if (slowdowns.size() == result.tenants.size())
     result.fairness = std::ranges::min(slowdowns) / std::ranges::max(slowdowns);
   result.run = std::move(run);

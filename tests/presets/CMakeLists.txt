@@ -7,6 +7,6 @@ if(kernel_architectures)
   target_compile_options(published_figures PRIVATE -O0)
   target_compile_definitions(published_figures PRIVATE WARPLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(published_figures PRIVATE sass_test_support warpline_models)
-  warpline_disassemble(published_figures probes.cu sm_89 sm_100a sm_120a
+  warpline_disassemble(published_figures probes.cu sm_80 sm_89 sm_100a sm_120a
                        HEADERS ../traces/sass_support/tcgen05.cuh ../traces/sass_support/pipelined_product.cuh)
 endif()

@@ -26,7 +26,8 @@ class Bench {
 
   /// The nanoseconds that the kernel takes, once `prepare` has given it its shape and arguments.
   double duration(const std::string& kernel, const std::function<void(TestLaunch&)>& prepare) const {
-    const unsigned architecture = machine_.spec.sm.architecture;
+    // CUDA 13 has no code for Volta.
+    const unsigned architecture = std::max(machine_.spec.sm.architecture, 80U);
     TestLaunch launch =
         TestLaunch::compiled("probes", "sm_" + std::to_string(architecture) + (architecture >= 100 ? "a" : ""), kernel);
     launch.inputs.kernel.registers_per_thread = 32;

@@ -25,6 +25,18 @@ struct Figure {
 
 std::vector<Figure> figures() {
   return {
+      // RRZE's V100 ran at 1,380 MHz, and the preset runs at 1,530.
+      {"v100", "L1 latency, cycles", 28.0, "RRZE", kHeldOut, load_latency("chase_pointers", kibibytes(16))},
+      {"v100", "L2 latency, cycles", 212 * 1530 / 1380.0, "RRZE", kHeldOut,
+       load_latency("chase_pointers", mebibytes(1))},
+      {"v100", "DRAM latency, cycles", 434.1 * 1530 / 1380, "RRZE", kHeldOut, dram_latency("chase_pointers")},
+      {"v100", "L2 reads, GB/s", 2449 * 1530 / 1380.0, "RRZE", kHeldOut, l2_bandwidth()},
+      {"v100", "DRAM reads, GB/s", 867, "RRZE", kHeldOut, dram_bandwidth()},
+      {"a100", "L1 latency, cycles", 33.1, "RRZE", kHeldOut, load_latency("chase_pointers", kibibytes(16))},
+      {"a100", "L2 latency, cycles", 205.7, "RRZE", kFitted, load_latency("chase_pointers", mebibytes(1))},
+      {"a100", "DRAM latency, cycles", 552.4, "RRZE", kHeldOut, dram_latency("chase_pointers")},
+      {"a100", "L2 reads, GB/s", 5388, "RRZE", kHeldOut, l2_bandwidth()},
+      {"a100", "DRAM reads, GB/s", 1776, "RRZE", kHeldOut, dram_bandwidth()},
       {"b200", "L1 latency, cycles", 39.6, "Dewing", kHeldOut, load_latency("chase_indices", kibibytes(16))},
       {"b200", "L2 latency, cycles", 294, "Dewing", kFitted, load_latency("chase_indices", mebibytes(1))},
       {"b200", "DRAM latency, cycles", 859, "Dewing", kFitted, dram_latency("chase_indices")},

@@ -51,7 +51,7 @@ class RunCommand : public ::testing::Test {
 TEST_F(RunCommand, NamesWhatThePresetWasCheckedAgainst) {
   const std::string file = trace({{}});
   const auto checked = [&](const std::string& machine) { return json_of({"run", machine, file}).at("checked").dump(); };
-  EXPECT_EQ(checked("a100"), R"({"against":"nothing","preset":"a100"})");
+  EXPECT_EQ(checked("mcm-4"), R"({"against":"nothing","preset":"mcm-4"})");
   EXPECT_EQ(checked("b200"), R"({"against":"published figures","preset":"b200"})") << "though it extends h200";
   EXPECT_EQ(checked(dir_.write("h100.yaml", "extends: rtx-5090\n")),
             R"({"against":"published figures","preset":"rtx-5090"})");

@@ -34,7 +34,7 @@ l2:
   partition_interleave: 4 KiB       # assumed, as on Hopper
   partitions: 2                     # whitepaper
   bytes_per_cycle: 64 B             # whitepaper
-  hit_latency: 120 ns               # mt4g: the median of 169 cycles
+  hit_latency: 146 ns               # RRZE: 206 cycles
   far_latency: 95 ns                # mt4g: the 95th percentile of 303 cycles, less the median
   partition_link_bandwidth: 1.5 TB/s    # assumed
 dram:

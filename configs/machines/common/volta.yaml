@@ -4,6 +4,7 @@
 #   toolkit     the occupancy calculator of the CUDA Toolkit, cuda_occupancy.h
 #   whitepaper  NVIDIA A100 Tensor Core GPU Architecture, which also gives the V100's figures
 #   mt4g        github.com/caps-tum/mt4g, sample_results for the Tesla V100-PCIE-16GB and the A100-PCIE-40GB
+#   RRZE        github.com/RRZE-HPC/gpu-benches
 #   Accel-Sim   the SM7_QV100 configuration of github.com/accel-sim
 #   Huerta      Huerta et al., MICRO 2025, doi 10.1145/3725843.3756041 (Turing and Ampere)
 #   Gilman      Gilman et al., Demystifying the Placement Policies of the NVIDIA GPU Thread Block Scheduler, 2020

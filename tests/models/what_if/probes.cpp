@@ -241,7 +241,7 @@ void add_caches(Probes& all) {
         once({.body =
                   [](WarpScript& warp) {
                     warp.loop(512, [&](unsigned trip) {
-                      warp << Sass("STG.E").at(global(std::uint64_t{trip} % 64 * 128))
+                      warp << Sass("STG.E").at(global(std::uint64_t{trip} % 80 * 128))
                            << Sass("LDG.E.CG").at(global((std::uint64_t{trip} + 1024) * 128));
                     });
                   }}),

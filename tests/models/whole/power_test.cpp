@@ -44,6 +44,21 @@ TEST(Energy, IsTheSumOfItsEventsAndOfTheIdlePower) {
   EXPECT_NEAR(result.tenants[0].joules.value_or(0), result.kernels[0].joules, kPicojoule);
 }
 
+TEST(Energy, OfTensorCoresOnFp64HasAKeyOfItsOwn) {
+  const Machine machine = test_machine({"power.picojoules.tensor=0", "power.picojoules.tensor_fp64=8"});
+  const auto joules = [&](const char* opcode) {
+    const RunResult run = replay(TestTrace().launch({.body = [=](WarpScript& warp) { warp << Sass(opcode); }}));
+    return energy_of(run.counters, machine.spec)[Consumer::kTensor];
+  };
+  EXPECT_NEAR(joules("DMMA.884"), 2 * 8 * 8 * 4 * 8e-12, 1e-13);
+  EXPECT_EQ(joules("HMMA.16816.F32"), 0);
+}
+
+TEST(Energy, IsSaidToBeMeasuredOnlyOnTheGpusThatWeHad) {
+  for (const auto& [preset, measured] : {std::pair{"dgx-h100", true}, {"h200", true}, {"b200", false}, {"a100", false}})
+    EXPECT_EQ(load_machine(preset, WARPLINE_SOURCE_DIR "/configs").spec.power.measured, measured) << preset;
+}
+
 TEST(Energy, OfReadingFollowsTheBytesFromDram) {
   const auto dram_joules = [](Bytes size) {
     return power_of(replay(TestTrace().launch(reading(size)), {"power.picojoules.dram_read=80"}))

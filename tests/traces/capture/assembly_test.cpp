@@ -131,6 +131,22 @@ TEST(Times, EachCommandKeepsTheShorterGapOfTwoRuns) {
   EXPECT_EQ(timed.entries[3].command.host_gap, nanoseconds(300));
 }
 
+TEST(Times, GapsShrinkEvenlyToWhatTheirRangeTookWithoutTheProfiler) {
+  const auto mark = [](std::int64_t issued) { return Entry{.command = {Annotation{}}, .issued = Timestamp(issued)}; };
+  const auto gaps_with = [&](Recording bare) {
+    Recording timed{.entries = {mark(0), launch_entry("a", 600), mark(1000), launch_entry("after", 1100)}};
+    resolve_times(timed, {});
+    resolve_times(bare, {});
+    shorten_gaps_to(timed, bare);
+    std::vector<std::int64_t> gaps;
+    for (const Entry& entry : timed.entries) gaps.push_back(entry.command.host_gap / nanoseconds(1));
+    return gaps;
+  };
+  EXPECT_THAT(gaps_with({.entries = {mark(50), mark(550)}}), ElementsAre(0, 300, 200, 100));
+  EXPECT_THAT(gaps_with({.entries = {mark(0), mark(5000)}}), ElementsAre(0, 600, 400, 100)) << "it waited for the GPU";
+  EXPECT_THAT(gaps_with({.entries = {mark(0)}}), ElementsAre(0, 600, 400, 100)) << "it ended early";
+}
+
 TEST(Times, APauseSurvivesThreadsThatSwapTheirOrder) {
   Recording timed{.entries = {launch_entry("a", 0), launch_entry("b", 900), launch_entry("c", 910)}};
   Recording paced{.entries = {launch_entry("a", 0), launch_entry("c", 800), launch_entry("b", 810)}};

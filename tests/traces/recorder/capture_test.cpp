@@ -320,6 +320,12 @@ TEST_F(Capture, AddsTheTimesOfAnotherGpu) {
   EXPECT_THAT(stored_words(), ElementsAre(5));
 }
 
+TEST_F(Capture, AddsTheHostsTimesToATraceWithoutLaunches) {
+  capture("streams", {"--no-times", "--kernels", "99"});
+  capture("streams", {"--add-times", "--kernels", "99"});
+  EXPECT_EQ(trace().measured_runs().size(), 1);
+}
+
 TEST_F(Capture, RefusesTheTimesOfAnotherProgram) {
   capture("fill_sms", {"--no-times", "--kernels", "1"});
   const std::string before = read_file(file_);

@@ -84,6 +84,11 @@ TEST_P(RandomJobs, GetTheRightDataAndReplayToTheEnd) {
   expect_replay();
 }
 
+TEST_F(StandIns, TellApartTheModulesOfTheirContexts) {
+  capture_job("own_modules", 2, "threads");
+  EXPECT_THAT(counts_by_gpu(), ElementsAre(ElementsAre(1), ElementsAre(2)));
+}
+
 TEST_F(StandIns, DoNotCountTheWaitForOtherRanksAsHostTime) {
   capture_job("straggle", 2, "processes");
   Time host;

@@ -20,10 +20,10 @@
 namespace {
 
 /// Launches a kernel that stores `*count` words.
-void store_count(const JobRank& own, const int* count) {
+void store_count(const JobRank& own, const int* count, const char* cubin = WARPLINE_CUBIN_1) {
   CUmodule module = nullptr;
   CUfunction repeat = nullptr;
-  cuModuleLoad(&module, WARPLINE_CUBIN_1);
+  cuModuleLoad(&module, cubin);
   cuModuleGetFunction(&repeat, module, "repeat");
   int* out = device_words(256).data();
   int unused = 1;
@@ -38,6 +38,13 @@ void sum(const JobRank& own) {
   store_count(own, number);
   ncclAllReduce(number, number, 1, kNcclInt, 0, own.world, own.stream);
   store_count(own, number);
+}
+
+/// Each context's first module has other code under the same name, which stores twice as much on odd ranks.
+void own_modules(const JobRank& own) {
+  int* number = device_words(1).data();
+  *number = 1;
+  store_count(own, number, own.rank % 2 == 0 ? WARPLINE_CUBIN_1 : WARPLINE_CUBIN_2);
 }
 
 void sum_in_graph(const JobRank& own) {
@@ -98,9 +105,9 @@ void straggle(const JobRank& own) {
 void run_rank(const std::string& job, JobRank own) {
   cuStreamCreate(&own.stream, CU_STREAM_NON_BLOCKING);
   if (job == "random") return random_job(own, static_cast<unsigned>(own.ranks));
-  const std::map<std::string, void (*)(const JobRank&)> jobs{{"sum", sum},           {"sum_in_graph", sum_in_graph},
-                                                             {"stages", stages},     {"route", route},
-                                                             {"disagree", disagree}, {"straggle", straggle}};
+  const std::map<std::string, void (*)(const JobRank&)> jobs{
+      {"sum", sum},           {"sum_in_graph", sum_in_graph}, {"stages", stages},          {"route", route},
+      {"disagree", disagree}, {"straggle", straggle},         {"own_modules", own_modules}};
   jobs.at(job)(own);
 }
 
