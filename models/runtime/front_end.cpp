@@ -57,6 +57,7 @@ void FrontEnd::step(Time now) {
     streams_.begin_repetition(id, now);
   } else if (distributor_.next_switch() == now) {
     launches_.context_switched(distributor_.switch_context(now), now);
+    memory_.context_switched(now);
     look_for_deadlock();
   } else if (const BlockScheduler::Placed placed = distributor_.place_blocks(now); placed.holder) {
     transfers_.join_collective(*placed.holder, now);

@@ -79,17 +79,27 @@ void MemoryCommands::start(WorkRef work, Time now) {
   if (!run_.tenants[work.tenant].uses_gpu(work.id))
     return run_.events.schedule(work, now, [this, work](Time time) { end(work, time); });
 
+  // The driver fills and copies the GPU's own memory in the context, so such work takes turns as a kernel does.
+  if (stays_on_device(run_.command_of(work))) distributor_.count_kernels(work, 1, now);
+  book(work, now);
+}
+
+void MemoryCommands::context_switched(Time now) {
+  for (const WorkRef work : std::exchange(waiting_for_gpu_, {})) book(work, now);
+}
+
+void MemoryCommands::book(WorkRef work, Time now) {
   const traces::Command& command = run_.command_of(work);
+  if (stays_on_device(command) && !distributor_.has_gpu(work)) return waiting_for_gpu_.push_back(work);
   const Observer::Transfer transfer = engines_.book(command, run_.share_of(work).instance, now);
-  const bool holds_turn = stays_on_device(command) && distributor_.has_gpu(work);
   const Time duration = transfer.end - transfer.start;
   const auto [read, written] = traffic_of(command);
   const bool contends = duration >= shortest_contender(run_.spec) && !traces::given_duration(command);
   const Bandwidth load(contends ? std::llround(static_cast<double>((read + written).count()) / to_seconds(duration))
                                 : 0);
-  count({work, holds_turn}, 1, now);
+  count(work, 1, now);
   run_.energy.wake(now);
-  occupy({work, holds_turn, load}, transfer);
+  occupy({work, load}, transfer);
 }
 
 void MemoryCommands::occupy(Moving copy, const Observer::Transfer& transfer) {
@@ -115,14 +125,14 @@ void MemoryCommands::occupy(Moving copy, const Observer::Transfer& transfer) {
   });
 }
 
-void MemoryCommands::count(Moving copy, int change, Time now) {
-  run_.ledger_of(copy.work).add(Activity::kCopy, change, now);
-  if (stays_on_device(run_.command_of(copy.work))) run_.ledger_of(copy.work).add_work(change, now);
-  if (copy.holds_turn) distributor_.count_kernels(copy.work, change, now);
+void MemoryCommands::count(WorkRef work, int change, Time now) {
+  run_.ledger_of(work).add(Activity::kCopy, change, now);
+  if (stays_on_device(run_.command_of(work))) run_.ledger_of(work).add_work(change, now);
 }
 
 void MemoryCommands::finish(Moving copy, Time now) {
-  count(copy, -1, now);
+  count(copy.work, -1, now);
+  if (stays_on_device(run_.command_of(copy.work))) distributor_.count_kernels(copy.work, -1, now);
   const auto [read, written] = traffic_of(run_.command_of(copy.work));
   run_.energy.charge(run_.account_of(copy.work), energy_of_moving(read, written, run_.spec));
   end(copy.work, now);

@@ -25,17 +25,19 @@ class MemoryCommands {
   void issued(WorkRef work);
   /// A command that has nothing to move takes no time.
   void start(WorkRef work, Time now);
+  /// Starts what waited for its context's turn.
+  void context_switched(Time now);
 
  private:
   struct Moving {
     WorkRef work;
-    bool holds_turn = false;  ///< A context has not run dry while it fills or copies the GPU's memory between kernels.
-    Bandwidth load;           ///< On DRAM. None if the copy is too short to count.
+    Bandwidth load;  ///< On DRAM. None if the copy is too short to count.
   };
 
+  void book(WorkRef work, Time now);
   /// Runs a booked stretch of a copy, and then as many more as make up for what kernels took of DRAM's time.
   void occupy(Moving copy, const Observer::Transfer& transfer);
-  void count(Moving copy, int change, Time now);
+  void count(WorkRef work, int change, Time now);
   void finish(Moving copy, Time now);
   void end(WorkRef work, Time now);
 
@@ -44,6 +46,7 @@ class MemoryCommands {
   WorkDistributor& distributor_;
   Outcomes* outcomes_;
   CopyEngines engines_;
+  std::vector<WorkRef> waiting_for_gpu_;
 };
 
 }  // namespace warpline::models

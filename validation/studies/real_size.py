@@ -74,13 +74,13 @@ def sustained_h200(warpline: Warpline) -> bool:
 def one_gpu(warpline: Warpline) -> bool:
     """The time in kernels of an 8B Llama's prefill and of a 1B Llama's training step, within 5%."""
     heading("Sample", "Simulated, ms", "Measured, ms", "Error")
-    errors = []
+    errors: list[float] = []
     for sample in ("llama-8b-prefill", "llama-1b-step"):
         measured = sum(kernel["measured"][0]["duration_ns"] for kernel in warpline.json("inspect", sample)["kernels"])
         simulated = kernel_ns(warpline.json("run", "h100", sample, "--sample", "--every-launch"))
         errors.append(simulated / measured - 1)
         row(f"`{sample}`", f"{simulated / 1e6:.2f}", f"{measured / 1e6:.2f}", f"{errors[-1]:+.1%}")
-    return bool(max(map(abs, errors)) <= 0.05)
+    return all(abs(error) <= 0.05 for error in errors)
 
 
 def published(warpline: Warpline) -> bool:

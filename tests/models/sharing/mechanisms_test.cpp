@@ -57,6 +57,21 @@ TEST_F(Mechanism, TimeSlicingKeepsTheGpuBetweenQueuedKernels) {
   EXPECT_EQ(result.run.kernels[3].start, result.tenants[0].finish + microseconds(1 + 5));
 }
 
+TEST_F(Mechanism, OnlyACopyWithinTheGpuWaitsForItsTimeSlice) {
+  traces::Copy copy;
+  copy.destination = copy.source = TestTrace::kBuffer;
+  copy.size = kibibytes(4);
+  copy.direction = traces::Copy::Direction::kDeviceToDevice;
+  trace("a", TestTrace().launch(napping(250))).trace("b", TestTrace().add({copy}));
+  copy.direction = traces::Copy::Direction::kHostToDevice;
+  trace("c", TestTrace().add({copy}));
+  const ScenarioResult result =
+      run("sharing: time-slice
+tenants: [{trace: a.wlt}, {trace: b.wlt, start: 30us}, {trace: c.wlt, start: 30us}]");
+  EXPECT_DOUBLE_EQ(spent_us(result.tenants[1], Activity::kSwitchedOut), 70 + 5 + 15);
+  EXPECT_EQ(spent_us(result.tenants[2], Activity::kSwitchedOut), 0);
+}
+
 TEST_F(Mechanism, TimeSlicingKeepsTheGpuThroughAMemset) {
   const traces::Memset fill{.destination = TestTrace::kBuffer, .size = kibibytes(64)};
   trace("a", TestTrace().launch(napping(10)).add({fill}).again()).trace("b", TestTrace().launch(napping(10)));

@@ -102,11 +102,11 @@ KeepingMemory::KeepingMemory(const KeptInputs& folder, std::uint32_t number, con
       number_(number),
       source_(source),
       kept_{folder.store_blob(kListingsFolder, inputs.listing->text), inputs.launch} {
-  read_ahead(ahead);
+  keep_ahead(ahead);
   save();
 }
 
-void KeepingMemory::read_ahead(Bytes budget) {
+void KeepingMemory::keep_ahead(Bytes budget) {
   struct Cursor {
     VirtualAddress next;
     Region allocation;

@@ -75,7 +75,7 @@ class KeepingMemory : public MemorySource {
   void save() const;
 
  private:
-  void read_ahead(Bytes budget);
+  void keep_ahead(Bytes budget);
 
   const KeptInputs& folder_;
   std::uint32_t number_;
