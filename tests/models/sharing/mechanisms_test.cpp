@@ -66,8 +66,7 @@ TEST_F(Mechanism, OnlyACopyWithinTheGpuWaitsForItsTimeSlice) {
   copy.direction = traces::Copy::Direction::kHostToDevice;
   trace("c", TestTrace().add({copy}));
   const ScenarioResult result =
-      run("sharing: time-slice
-tenants: [{trace: a.wlt}, {trace: b.wlt, start: 30us}, {trace: c.wlt, start: 30us}]");
+      run("sharing: time-slice\ntenants: [{trace: a.wlt}, {trace: b.wlt, start: 30us}, {trace: c.wlt, start: 30us}]");
   EXPECT_DOUBLE_EQ(spent_us(result.tenants[1], Activity::kSwitchedOut), 70 + 5 + 15);
   EXPECT_EQ(spent_us(result.tenants[2], Activity::kSwitchedOut), 0);
 }
