@@ -10,7 +10,14 @@ from pathlib import Path
 from check_capture import HERE, inspect, stored_words
 
 WANTED = {
-    "calls": [("all_reduce", 4096), ("all_gather", 2048), ("reduce_scatter", 64), ("broadcast", 4), ("send", 64), ("receive", 64)],
+    "calls": [
+        ("all_reduce", 4096),
+        ("all_gather", 2048),
+        ("reduce_scatter", 64),
+        ("broadcast", 4),
+        ("send", 64),
+        ("receive", 64),
+    ],
     "communicators": 2,
     "launches": 4,
     "stores": [5, 7],  # What the kernels after two of the calls read, and so store.
