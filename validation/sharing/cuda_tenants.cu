@@ -36,6 +36,24 @@ __global__ void decay(float4* values) {
   values[global_thread()] = {x.x / 2, x.y / 2, x.z / 2, x.w / 2};
 }
 
+/// Each block reads a few chunks of the table, and so does a block on some other SM.
+__global__ void reread(const float4* table, int chunks, float* sums) {
+  float sum = 0;
+#pragma unroll 4
+  for (int i = 0; i < 16; ++i) {
+    const float4 x = table[(blockIdx.x * 16 + i) % chunks * kThreads + threadIdx.x];
+    sum += x.x + x.y + x.z + x.w;
+  }
+  if (sum != 0) sums[blockIdx.x] = sum;
+}
+
+/// Each warp reads rows of 128 bytes, and needs one to find the next.
+__global__ void follow_rows(const int* rows, int count, int* ends) {
+  int row = global_thread() / 32 * 67;
+  for (int i = 0; i < 24; ++i) row = (row + 100'003 + rows[row * 32 + threadIdx.x % 32]) % count;
+  if (threadIdx.x == 0) ends[blockIdx.x] = row;
+}
+
 using Launches = std::function<void(cudaStream_t)>;
 
 template <typename T>
@@ -67,6 +85,30 @@ Launches device_copy() {
   constexpr int kBytes = 32 << 20;
   return [bytes = zeros<char>(2 * kBytes)](cudaStream_t stream) {
     check(cudaMemcpyAsync(bytes->data(), bytes->data() + kBytes, kBytes, cudaMemcpyDeviceToDevice, stream));
+  };
+}
+
+/// A memset of 96 MiB.
+Launches fill() {
+  constexpr int kBytes = 96 << 20;
+  return
+      [bytes = zeros<char>(kBytes)](cudaStream_t stream) { check(cudaMemsetAsync(bytes->data(), 0, kBytes, stream)); };
+}
+
+/// A kernel that reads 8 MiB sixteen times, bound by L2.
+Launches resident() {
+  constexpr int kChunks = 2048;
+  return [table = zeros<float4>(kChunks * kThreads), sums = zeros<float>(kChunks)](cudaStream_t stream) {
+    reread<<<kChunks, kThreads, 0, stream>>>(*table, kChunks, *sums);
+  };
+}
+
+/// A kernel of one block for each SM that reads scattered rows, bound by latency.
+Launches gather() {
+  constexpr int kRows = 2 << 20;
+  constexpr int kBlocks = 132;
+  return [rows = zeros<int>(kRows * 32), ends = zeros<int>(kBlocks)](cudaStream_t stream) {
+    follow_rows<<<kBlocks, kThreads, 0, stream>>>(*rows, kRows, *ends);
   };
 }
 
@@ -104,6 +146,9 @@ Launches launches_of(const std::string& name) {
   if (name == "compute") return compute();
   if (name == "memory") return memory();
   if (name == "device-copy") return device_copy();
+  if (name == "fill") return fill();
+  if (name == "resident") return resident();
+  if (name == "gather") return gather();
   if (name == "upload") return upload();
   if (name == "chain-small") return chain(kChainLength, 1);
   if (name == "chain-medium") return chain(kChainLength, 1024);

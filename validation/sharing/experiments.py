@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 PYTORCH = ("mlp", "transformer", "convnet", "training")
 # An endless tenant queues this many steps before each wait, so that it seldom runs dry.
-BATCH_STEPS = {"compute": 160, "memory": 120, "mlp": 60, "device-copy": 250, "upload": 60}
+BATCH_STEPS = {"compute": 160, "memory": 120, "mlp": 60, "device-copy": 250, "upload": 60, "fill": 200, "resident": 220}
 PERIOD_US = 3300
 SMS = 132
 
@@ -50,7 +50,7 @@ def under_mps(study: str, case: str, tenants: tuple[Tenant, ...], *percents: int
 
 
 def alone() -> list[Experiment]:
-    tenants = [Tenant(name) for name in ("compute", "memory", "device-copy", "upload", *PYTORCH)]
+    tenants = [Tenant(name) for name in ("compute", "memory", "device-copy", "upload", "fill", "resident", "gather", *PYTORCH)]
     tenants += [Tenant(name, endless=True) for name in BATCH_STEPS]
     return [Experiment("alone", each.trace, "whole GPU", "exclusive", (each,)) for each in tenants]
 
@@ -67,14 +67,29 @@ def occasional() -> list[Experiment]:
     return experiments
 
 
-def neighbours() -> list[Experiment]:
-    """Copies beside kernels, and more pairs of kernels. Every second pair is held out."""
-    pairs = [("device-copy", "memory"), ("device-copy", "mlp"), ("upload", "memory"), ("memory", "upload")]
-    pairs += [("memory", "device-copy"), ("compute", "device-copy"), ("memory", "memory"), ("mlp", "memory")]
-    pairs += [("compute", "mlp"), ("memory", "compute")]
+# Each pair is an endless tenant and an occasional one. The second list was fixed before any of it was simulated.
+NEIGHBOURS = [
+    *(("device-copy", served) for served in ("memory", "mlp")),
+    *(("memory", served) for served in ("upload", "device-copy", "memory", "compute")),
+    *(("compute", served) for served in ("device-copy", "mlp")),
+    ("upload", "memory"),
+    ("mlp", "memory"),
+]
+HELD_OUT = [
+    *(("fill", served) for served in ("memory", "mlp")),
+    *(("device-copy", served) for served in ("resident", "gather")),
+    *(("resident", served) for served in ("device-copy", "convnet")),
+    ("mlp", "fill"),
+    ("compute", "fill"),
+    ("memory", "gather"),
+    ("upload", "resident"),
+]
+
+
+def neighbours(study: str, pairs: list[tuple[str, str]]) -> list[Experiment]:
     experiments = []
-    for place, (busy, served) in enumerate(pairs):
-        study, case = "held-out" if place % 2 else "neighbours", f"{served} beside {busy}"
+    for busy, served in pairs:
+        case = f"{served} beside {busy}"
         pair = (Tenant(busy, endless=True), Tenant(served, period_us=PERIOD_US))
         experiments.append(Experiment(study, case, "time-slice", "time-slice", pair))
         experiments.append(under_mps(study, case, pair, 100, 100))
@@ -126,4 +141,5 @@ def ranks() -> list[Experiment]:
     return experiments
 
 
-EXPERIMENTS = [*alone(), *occasional(), *neighbours(), *lock_step(), *green(), *chains(), *queues(), *ranks()]
+EXPERIMENTS = [*alone(), *occasional(), *neighbours("neighbours", NEIGHBOURS), *neighbours("held-out", HELD_OUT)]
+EXPERIMENTS += [*lock_step(), *green(), *chains(), *queues(), *ranks()]
