@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "traces/emulator/gpu/errors.hpp"
 #include "traces/emulator/gpu/streams.hpp"
 
