@@ -116,7 +116,7 @@ class Simulation {
     if (front_end_.launches().ran_out_of_slots())
       options_.warn(
           fmt::format("some kernels started late, because at most {} can be simulated at once", kLaunchSlots));
-    RunResult result{.partial = interrupted_, .fabric = system_.fabric_result()};
+    RunResult result{.partial = interrupted_, .fabric = system_.fabric_result(), .dirty_at_end = system_.dirty_in_l2()};
     std::move(front_end_).report(result);
     warn_about_shortcuts(result, options_.warn);
     return result;

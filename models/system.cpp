@@ -81,26 +81,13 @@ void System::limit_clock(unsigned device, Frequency ceiling) {
   for (unsigned gpc = device * gpcs; gpc < (device + 1) * gpcs; ++gpc) gpcs_[gpc]->limit_clock(ceiling, engine_.now());
 }
 
-std::vector<DramChannel*> System::channels_of(const Instance& instance) {
+void System::lend_dram(const Instance& instance, double share) {
   const unsigned first = topology_.slice(topology_.first_module(instance.device), 0, 0) + instance.slices.first;
-  std::vector<DramChannel*> channels;
   for (unsigned each = 0; each < instance.slices.count * spec_.span; each += topology_.slices_per_group()) {
     const auto id = static_cast<SliceId>(first + each);
     for (DramChannel& channel : memory_[topology_.owner_of(id) - topology_.gpc_count()]->group_of(id).channels())
-      channels.push_back(&channel);
+      channel.lend(share);
   }
-  return channels;
-}
-
-void System::lend_dram(const Instance& instance, double share) {
-  for (DramChannel* channel : channels_of(instance)) channel->lend(share);
-}
-
-Time System::dram_time(const Instance& instance) {
-  const std::vector<DramChannel*> channels = channels_of(instance);
-  Time mean;
-  for (const DramChannel* channel : channels) mean += channel->busy_time() / std::ssize(channels);
-  return mean;
 }
 
 void System::allocate(PhysicalAddress begin, Bytes size, std::optional<unsigned> device) {
@@ -234,6 +221,13 @@ double System::link_load(LaunchSlot slot, Time duration) const {
   for (std::size_t link = 0; link < before.size(); ++link)
     busiest = std::max(busiest, after[link].busy - before[link].busy);
   return std::min(1.0, to_nanoseconds(busiest) / to_nanoseconds(duration));
+}
+
+Bytes System::dirty_in_l2() {
+  Bytes sum;
+  for (unsigned id = 0; id < topology_.module_count() * topology_.slices_per_module() && !memory_.empty(); ++id)
+    sum += slice(static_cast<SliceId>(id)).dirty();
+  return sum;
 }
 
 std::vector<Bytes> System::link_bytes() const {

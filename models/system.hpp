@@ -37,7 +37,6 @@ class System final : public Hardware {
   Counters peek(LaunchSlot slot) override;
   void limit_clock(unsigned device, Frequency ceiling) override;
   void lend_dram(const Instance& instance, double share) override;
-  Time dram_time(const Instance& instance) override;
   void clear_caches() override;
   void pass_through_l2(const std::vector<TouchedRange>& ranges, const AddressMap& map, unsigned device) override;
   void allocate(PhysicalAddress begin, Bytes size, std::optional<unsigned> device) override;
@@ -55,13 +54,14 @@ class System final : public Hardware {
   /// Gives up the waits for flags of one launch, or else of all. Returns whether there were any.
   bool relax_flag_waits(Time now, std::optional<LaunchSlot> launch = {});
 
+  /// What all L2s have yet to write back.
+  Bytes dirty_in_l2();
   /// What the wire of each link has carried.
   std::vector<Bytes> link_bytes() const;
   FabricResult fabric_result();
 
  private:
   L2Slice& slice(SliceId id);
-  std::vector<DramChannel*> channels_of(const Instance& instance);
   double link_load(LaunchSlot slot, Time duration) const;
   std::optional<Home> home_of(LineNumber line, ModuleId from) const;
   void install(ModuleId module, L2Location location, WordMask written, std::optional<unsigned> mover);

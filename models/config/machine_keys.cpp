@@ -236,6 +236,11 @@ void declare_sm_memory(Schema& schema, MachineSpec& spec) {
       .add("shared.carveouts_kib", shared.carveouts_kib,
            "The sizes, in KiB and ascending, that shared memory can take out of l1.size")
       .range(0, 16'384);
+  schema
+      .add("shared.carveout_headroom", shared.carveout_headroom,
+           "The driver carves out room for so many times the blocks that fit, up to half of l1.size")
+      .range(1, 32)
+      .optional();
   schema.add("shared.reserved_per_block", shared.reserved_per_block, "Shared memory that the driver adds to each block")
       .range(Bytes(0), mebibytes(1));
   schema.add("shared.banks", shared.banks, "Banks of 4 bytes; a power of two").range(1, 64);
@@ -244,6 +249,9 @@ void declare_sm_memory(Schema& schema, MachineSpec& spec) {
 
   L1Spec& l1 = spec.l1;
   schema.add("l1.size", l1.size, "L1 data cache and shared memory together, per SM").range(kibibytes(1), mebibytes(16));
+  schema.add("l1.reserved", l1.reserved, "Of what shared memory leaves of that, the part that caches nothing")
+      .range(Bytes(0), mebibytes(16))
+      .optional();
   schema.add("l1.ways", l1.ways, "Associativity").range(1, 64);
   add_cycles(schema, "l1.hit_latency", l1.hit_latency, "A global load that hits, from issue to use", 4);
   schema.add("l1.lines_per_cycle", l1.lines_per_cycle, "128-byte lines of one access that are looked up per cycle")
@@ -450,14 +458,6 @@ void declare_runtime(Schema& schema, MachineSpec& spec) {
   schema.add("copy.kept_in_l2", spec.copy.kept_in_l2, "The end of a copy from the host that stays in L2")
       .range(Bytes(0), mebibytes(4096));
   add_time(schema, "copy.latency", spec.copy.latency, "The smallest copy or memset");
-  schema.add("copy.dram_share", spec.copy.dram_share, "Of DRAM's bandwidth, what a copy within the GPU reaches")
-      .range(0.01, 1)
-      .optional();
-  schema
-      .add("copy.sm_bandwidth", spec.copy.sm_bandwidth,
-           "What such a copy or a memset, which is a kernel, reads and writes through each SM of its context")
-      .range(Bandwidth(100'000'000), Bandwidth(1'000'000'000'000))
-      .optional();
 }
 
 void declare_sharing(Schema& schema, HostSpec& host, ContextSpec& contexts) {

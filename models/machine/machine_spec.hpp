@@ -119,6 +119,7 @@ struct LoadStoreSpec {
 
 struct SharedSpec {
   std::vector<unsigned> carveouts_kib;
+  unsigned carveout_headroom = 1;
   Bytes reserved_per_block;
   unsigned banks = 0;
   Cycles latency;
@@ -127,6 +128,7 @@ struct SharedSpec {
 
 struct L1Spec {
   Bytes size;
+  Bytes reserved;
   unsigned ways = 0;
   Cycles hit_latency;
   unsigned lines_per_cycle = 0;
@@ -243,8 +245,6 @@ struct CopySpec {
   Bytes staged_size = kibibytes(64);  // From the CUDA programming guide.
   Bytes kept_in_l2;
   Time latency;
-  double dram_share = 1;
-  Bandwidth sm_bandwidth{1'000'000'000'000};
 };
 
 struct HostSpec {

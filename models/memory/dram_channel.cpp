@@ -208,7 +208,6 @@ Time DramChannel::transfer(const DramRequest& request, Time start) {
   const Time group_time = spec_.bank_groups > 1 ? bursts * 2 : bursts;
   const Time last_burst_end = start + group_time - (spec_.bank_groups > 1 ? burst_ : Time());
   bus_free_ = start + bursts + lent_for_burst_ * count;
-  bursts_ += count;
   bus_was_writing_ = request.write;
   group_free_[bank.group] = start + group_time;
   bank.can_precharge = greatest(bank.can_precharge, last_burst_end + (request.write ? timing.wr : Time()));

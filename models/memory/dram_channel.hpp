@@ -59,8 +59,6 @@ class DramChannel {
   void lend(double share) {
     lent_for_burst_ = Time(std::llround(static_cast<double>(burst_.count()) * share / (1 - share)));
   }
-  /// For how long requests have used the bus.
-  Time busy_time() const { return burst_ * bursts_; }
 
   Time next_time() const { return next_decision_; }
 
@@ -124,7 +122,6 @@ class DramChannel {
   Time paused_until_;
   Time next_decision_ = Time::never();
   std::int64_t activates_ = 0;
-  std::int64_t bursts_ = 0;
   std::size_t refreshes_ = 0;
   unsigned overtakes_ = 0;
   bool writing_ = false;

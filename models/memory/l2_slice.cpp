@@ -369,6 +369,12 @@ void L2Slice::release_persisting_lines() {
   for (Tags::Way way = 0; way < tags_.size(); ++way) tags_[way].persists = 0;
 }
 
+Bytes L2Slice::dirty() {
+  Bytes sum;
+  for (Tags::Way way = 0; way < tags_.size(); ++way) sum += size_of(sectors_touched(tags_[way].written));
+  return sum;
+}
+
 void L2Slice::clear() {
   release_persisting_lines();
   for (Tags::Way way = 0; way < tags_.size(); ++way) {

@@ -54,6 +54,8 @@ class L2Slice {
   bool install(const L2Location& location, WordMask written, bool by_host);
   void drop_copy(LineNumber line, unsigned home_partition);
   void clear();
+  /// The sectors that it has yet to write back.
+  Bytes dirty();
   /// Takes the room for persisting lines that a program has set aside, and releases those that it has reset.
   void configure(const traces::L2Persistence& persistence);
   /// Leaves it only part of its capacity, for a MIG profile that has less of L2 than of DRAM.

@@ -73,10 +73,10 @@ class PrivateGpu final : public Partition, public Receiver<Dispatch> {
       outcome.counters = result.counters;
       outcome.timing.length = launch.end();
       outcome.timing.last_placement = std::min(launch.last_placement, launch.end());
-      outcome.timing.ahead = launch.end() - std::min(launch.end(), launch.triggered);
     } else {
       system_.end_launch(0, result);
     }
+    outcome.timing.ahead = outcome.timing.length - std::min(outcome.timing.length, launch.triggered);
     outcome.timing.clock =
         Frequency(std::llround(static_cast<double>(system_.sm_cycle().count()) / to_seconds(engine_.now())));
     outcome.timing.link_load = result.link_load;

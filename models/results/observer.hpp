@@ -69,6 +69,7 @@ class Observer {
   virtual void exchange_started(Command /*command*/, Time /*now*/) {}
   virtual void exchange_ended(Command /*command*/, Time /*now*/) {}
 
+  /// The command may also be a copy or memset for which the driver launches a kernel.
   virtual void launch_started(Command /*command*/, const std::shared_ptr<const traces::Kernel>& /*kernel*/,
                               Time /*now*/) {}
   /// Whether `profile_for` will give anything.

@@ -99,6 +99,7 @@ struct RunResult {
   Counters counters;                  ///< Summed over all launches.
   std::vector<TenantRun> tenants;
   FabricResult fabric;
+  Bytes dirty_at_end;  ///< Written data that L2 still holds. Nothing waits for its write-back, but that takes energy.
   std::optional<Time> uncertainty;  ///< Of a sampled run: by how much its launches' total time may be off.
   TimeBySource sources;
   std::vector<RangeResult> ranges;

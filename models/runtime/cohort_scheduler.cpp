@@ -72,11 +72,6 @@ void CohortScheduler::set_transfer_load(double share, Time now) {
   plan(now);
 }
 
-Time CohortScheduler::dram_time(Time now) {
-  if (!lone_) move_to(now);
-  return Time(std::llround(dram_picoseconds_));
-}
-
 void CohortScheduler::limit_clock(Frequency ceiling, Time now) {
   if (ceiling == ceiling_) return;
   catch_up(now);
@@ -157,7 +152,6 @@ void CohortScheduler::move_to(Time now) {
       running.allowance -= done;
     }
     for (Cohort& cohort : running.cohorts) {
-      dram_picoseconds_ += done / cohort.wave * static_cast<double>(cohort.blocks) * running.job.demand->memory[0];
       cohort.left -= done;
       if (cohort.left > kNothingLeft || cohort.renewals == 0) continue;
       const std::uint64_t waves =

@@ -49,8 +49,6 @@ class CohortScheduler {
   void set_paused(unsigned group, bool paused, Time now);
   /// The share of DRAM's time that transfers take.
   void set_transfer_load(double share, Time now);
-  /// For how long launches in cohorts have kept DRAM busy.
-  Time dram_time(Time now);
   void limit_clock(Frequency ceiling, Time now);
   /// The share of a launch's blocks that is done, partial ones included.
   double progress_of(WorkRef work, Time now);
@@ -112,7 +110,6 @@ class CohortScheduler {
   std::optional<Job> lone_;     // A launch that nothing has disturbed since `now_` has no cohorts yet.
   bool lone_has_triggered_ = false;
   double transfer_load_ = 0;
-  double dram_picoseconds_ = 0;
   Frequency ceiling_ = Frequency::never();
   std::uint64_t added_ = 0;
   std::deque<Notice> notices_;

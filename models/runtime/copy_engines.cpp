@@ -1,7 +1,6 @@
 #include "models/runtime/copy_engines.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "models/machine/stage_delays.hpp"
 #include "traces/model/command_parts.hpp"
@@ -10,20 +9,17 @@ namespace warpline::models {
 
 using Direction = traces::Copy::Direction;
 
-Observer::Transfer CopyEngines::book(const traces::Command& command, unsigned instance, unsigned sms, Time now) {
+Observer::Transfer CopyEngines::book(const traces::Command& command, unsigned instance, Time now) {
   const std::optional<Time> given = traces::given_duration(command);
   const auto time_at = [&](Bytes size, Bandwidth rate) {
     return given.value_or(spec_.copy.latency + transfer_time(size, rate));
   };
   const Bandwidth dram = spec_.dram.bandwidth * spec_.span * instances_[instance].slices.count / spec_.l2.slices;
-  const Bandwidth through_sms = spec_.copy.sm_bandwidth * sms;
   if (const auto* fill = std::get_if<traces::Memset>(&command.what))
-    return occupy(instance, Direction::kDeviceToDevice, time_at(fill->size, std::min(dram, through_sms)), now);
+    return occupy(instance, Direction::kDeviceToDevice, time_at(fill->size, dram), now);
   const auto& copy = std::get<traces::Copy>(command.what);
-  if (copy.direction == Direction::kDeviceToDevice) {
-    const Bandwidth both_ways(std::llround(static_cast<double>(dram.count()) * spec_.copy.dram_share));
-    return occupy(instance, copy.direction, time_at(copy.size, std::min(both_ways, through_sms) / 2), now);
-  }
+  if (copy.direction == Direction::kDeviceToDevice)
+    return occupy(instance, copy.direction, time_at(copy.size, dram / 2), now);
 
   const LinkSpec& pcie = spec_.interconnect.pcie;
   if (given)

@@ -18,12 +18,8 @@ class CopyEngines {
   CopyEngines(const MachineSpec& spec, const std::vector<Instance>& instances)
       : spec_(spec), instances_(instances), engines_(instances.size()), host_links_(instances.back().device + 1) {}
 
-  /// Where and when a copy or memset that may start at `now` runs, in a context that has so many SMs.
-  Observer::Transfer book(const traces::Command& command, unsigned instance, unsigned sms, Time now);
-  /// More time for a copy or memset within the GPU, which kernels have held up.
-  Observer::Transfer prolong(unsigned instance, Time duration, Time now) {
-    return occupy(instance, traces::Copy::Direction::kDeviceToDevice, duration, now);
-  }
+  /// Where and when a copy or memset that may start at `now` runs.
+  Observer::Transfer book(const traces::Command& command, unsigned instance, Time now);
 
  private:
   using PerDirection = std::array<Resource<Time>, 4>;

@@ -176,7 +176,10 @@ void FrontEnd::report(RunResult& result) && {
     std::ranges::copy(run_.ranges[id].results(), std::back_inserter(result.ranges));
     result.time = std::max(result.time, tenant.totals.last_end);
   }
-  if (outcomes_) result.uncertainty = outcomes_->uncertainty();
+  if (outcomes_) {
+    result.uncertainty = outcomes_->uncertainty();
+    result.dirty_at_end = outcomes_->dirty_in_l2() * run_.workload.replicas;
+  }
   std::move(launches_.log()).report(result);
   result.fabric.transfers = std::move(transfers_.results());
   if (outcomes_) outcomes_->report_links(result.fabric);

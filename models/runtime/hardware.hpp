@@ -35,8 +35,6 @@ class Hardware {
 
   /// Copies take this share of the instance's DRAM from now on.
   virtual void lend_dram(const Instance& instance, double share) = 0;
-  /// For how long requests have kept its mean channel busy.
-  virtual Time dram_time(const Instance& instance) = 0;
 
   virtual void clear_caches() = 0;
   /// Leaves in L2 and in the page table what a device's copy over these equally long ranges would.

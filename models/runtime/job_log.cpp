@@ -14,7 +14,8 @@ bool is_collective(const traces::Command& command) { return std::holds_alternati
 /// What a command counts as on the critical path.
 std::pair<PathPart::Kind, std::string_view> part_of(const Tenant& tenant, WorkId id) {
   using enum PathPart::Kind;
-  if (const LoadedKernel* kernel = tenant.launch(id).kernel) return {kKernel, kernel->kernel->name};
+  if (const LoadedKernel* kernel = tenant.launch(id).kernel; kernel != nullptr && !moves_data(tenant.command(id)))
+    return {kKernel, kernel->kernel->name};
   if (const auto* call = std::get_if<traces::Collective>(&tenant.command(id).what))
     return {kCommunication, traces::name_of(call->kind)};
   if (tenant.devices().peer_copy(id)) return {kCommunication, "copy"};

@@ -12,32 +12,28 @@ constexpr Bytes kRoomPerTenant = kRoomPerFunction * 16'384;
 
 }  // namespace
 
-KernelLibrary::KernelLibrary(const Machine& machine, const traces::TraceReader& trace, const std::vector<SmId>& sms,
-                             TenantId tenant, bool strict, WarningSink warn)
-    : machine_(machine), trace_(trace), sms_(sms), tenant_(tenant), strict_(strict), warn_(std::move(warn)) {}
+KernelLibrary::KernelLibrary(const Machine& machine, const std::vector<SmId>& sms, TenantId tenant, bool strict,
+                             WarningSink warn)
+    : machine_(machine), sms_(sms), tenant_(tenant), strict_(strict), warn_(std::move(warn)) {}
 
-const std::string& KernelLibrary::name(traces::KernelId id) {
-  const auto [entry, is_new] = names_.try_emplace(id);
-  if (is_new) entry->second = trace_.kernel(id).name;
-  return entry->second;
-}
+const LoadedKernel& KernelLibrary::load(const traces::TraceReader& trace, traces::KernelId id) {
+  if (const auto found = loaded_.find({&trace, id}); found != loaded_.end()) return found->second;
 
-const LoadedKernel& KernelLibrary::load(traces::KernelId id) {
-  if (const auto found = loaded_.find(id); found != loaded_.end()) return found->second;
-
-  auto kernel = std::make_shared<const traces::Kernel>(trace_.kernel(id));
+  auto kernel = std::make_shared<const traces::Kernel>(trace.kernel(id));
   const Occupancy occupancy = occupancy_of(*kernel, machine_.spec);
   check_cluster_fits(*kernel, occupancy);
   auto program = std::make_shared<const Program>(*kernel, machine_.spec, *machine_.opcodes);
   check_opcodes(*kernel, *program);
   const Bytes place = kRoomPerTenant * tenant_ +
                       kRoomPerFunction * functions_.try_emplace(kernel->name, functions_.size()).first->second;
-  return loaded_[id] = {std::move(kernel),
-                        std::move(program),
-                        trace_.totals(id),
-                        occupancy,
-                        region_base(DriverRegion::kCode) + place,
-                        region_base(DriverRegion::kConstants) + place};
+  return loaded_[{&trace, id}] = {&trace,
+                                  id,
+                                  std::move(kernel),
+                                  std::move(program),
+                                  trace.totals(id),
+                                  occupancy,
+                                  region_base(DriverRegion::kCode) + place,
+                                  region_base(DriverRegion::kConstants) + place};
 }
 
 void KernelLibrary::check_cluster_fits(const traces::Kernel& kernel, const Occupancy& occupancy) const {

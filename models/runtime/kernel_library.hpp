@@ -17,6 +17,8 @@ namespace warpline::models {
 
 /// A kernel made ready for one machine.
 struct LoadedKernel {
+  const traces::TraceReader* trace = nullptr;
+  traces::KernelId id = 0;
   std::shared_ptr<const traces::Kernel> kernel;
   std::shared_ptr<const Program> program;
   traces::KernelTotals totals;
@@ -25,18 +27,14 @@ struct LoadedKernel {
   PhysicalAddress constants;
 };
 
-/// Decodes a trace's kernels, checks that they fit the machine, and gives their code and constants a place in memory.
+/// Decodes a tenant's kernels, checks that they fit the machine, and gives their code and constants a place in memory.
 class KernelLibrary {
  public:
   /// The kernels are to run on `sms`. Each tenant's code has a place of its own.
-  KernelLibrary(const Machine& machine, const traces::TraceReader& trace, const std::vector<SmId>& sms, TenantId tenant,
-                bool strict, WarningSink warn);
+  KernelLibrary(const Machine& machine, const std::vector<SmId>& sms, TenantId tenant, bool strict, WarningSink warn);
 
   /// Throws InputError for a kernel that cannot run.
-  const LoadedKernel& load(traces::KernelId id);
-
-  /// The name alone, which any kernel has whether or not it could run.
-  const std::string& name(traces::KernelId id);
+  const LoadedKernel& load(const traces::TraceReader& trace, traces::KernelId id);
 
  private:
   void check_cluster_fits(const traces::Kernel& kernel, const Occupancy& occupancy) const;
@@ -44,13 +42,11 @@ class KernelLibrary {
   void warn_once(const std::string& text);
 
   const Machine& machine_;
-  const traces::TraceReader& trace_;
   const std::vector<SmId>& sms_;
   TenantId tenant_;
   bool strict_;
   WarningSink warn_;
-  std::map<traces::KernelId, LoadedKernel> loaded_;
-  std::map<traces::KernelId, std::string> names_;
+  std::map<std::pair<const traces::TraceReader*, traces::KernelId>, LoadedKernel> loaded_;
   std::map<std::string, std::int64_t> functions_;  // Bodies of one function share its code.
   std::set<std::string> warned_;
 };

@@ -59,7 +59,7 @@ bool KernelLog::add_again(std::uint32_t tenant, std::uint64_t launch, Time durat
 }
 
 Counters KernelLog::counters() const {
-  Counters sum;
+  Counters sum = copies_;
   for (const Counters& tenant : counters_) sum += tenant;
   return sum;
 }
@@ -74,9 +74,8 @@ void KernelLog::report(RunResult& result) && {
     return std::tie(kernel.tenant, kernel.repetition, kernel.launch);
   });
   result.kernels = std::move(kernels_);
-  result.counters = counters();
   result.sources = sources_;
-  for (std::size_t id = 0; id < counters_.size(); ++id) result.tenants[id].counters = counters_[id];
+  for (std::size_t id = 0; id < counters_.size(); ++id) result.counters += result.tenants[id].counters = counters_[id];
 }
 
 }  // namespace warpline::models

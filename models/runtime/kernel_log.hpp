@@ -24,7 +24,9 @@ class KernelLog {
   bool add_again(std::uint32_t tenant, std::uint64_t launch, Time duration, Cycles cycles, Frequency ceiling,
                  double joules, const Counters& counters);
 
-  /// Of all tenants' launches so far.
+  void add_copy(const Counters& counters) { copies_ += counters; }
+
+  /// Of all tenants' launches so far, with those of the driver's kernels.
   Counters counters() const;
   /// Fills in the kernels, counters and sources of a result that has its tenants.
   void report(RunResult& result) &&;
@@ -32,6 +34,7 @@ class KernelLog {
  private:
   std::vector<KernelResult> kernels_;  // Times are sums until `report`.
   std::vector<Counters> counters_;
+  Counters copies_;
   std::vector<std::vector<std::size_t>> shared_;  // By tenant and launch: one more than the place of the entry.
   TimeBySource sources_;
 };

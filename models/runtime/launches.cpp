@@ -83,6 +83,7 @@ void Launches::dispatch(Slot slot, Time now) {
 
   table_[slot].sequence = ++dispatched_;
   if (run_.detached) return reuse(slot, now);
+  const auto* call = std::get_if<traces::Launch>(&tenant.command(work.id).what);
   auto context = std::make_shared<const LaunchContext>(
       LaunchContext{.slot = static_cast<LaunchSlot>(slot),
                     .sequence = dispatched_,
@@ -97,10 +98,10 @@ void Launches::dispatch(Slot slot, Time now) {
                     .started_early = overlaps_running_launch(work),
                     .profile = run_.observer.profile_for({work.tenant, work.id}),
                     .tenant = work.tenant,
-                    .persistence = std::get<traces::Launch>(tenant.command(work.id).what).persistence});
+                    .persistence = call != nullptr ? call->persistence : std::nullopt});
   run_.defer([context, device = run_.device_of(work)](Hardware& hardware) { hardware.begin_launch(*context, device); });
   tenant.ledger().add(Activity::kWaitingForSms, 1, now);
-  distributor_.scheduler_of(work).add(std::move(context), kernel, tenant.plan().trace->blocks(launch.id), work.tenant,
+  distributor_.scheduler_of(work).add(std::move(context), kernel, kernel.trace->blocks(kernel.id), work.tenant,
                                       run_.priority_of(work), now);
 }
 
@@ -171,9 +172,8 @@ void Launches::end(Slot slot, Time now) {
   table_[slot].waits_to_end = overlaps_running_launch(work);
   if (table_[slot].waits_to_end) return;
 
-  collect(slot, now);
+  moves_data(run_.command_of(work)) ? collect_copy(slot) : collect(slot, now);
   run_.observer.launch_ended({work.tenant, work.id}, now);
-  ++run_.tenants[work.tenant].progress().kernels;
   run_.ledger_of(work).add_work(-1, now);
   table_.remove(slot);
   for (const WorkRef next : std::exchange(waiting_for_slot_, {})) {
@@ -197,6 +197,7 @@ void Launches::collect(Slot slot, Time now) {
   const Cycles cycles = clock_.cycle_at(duration);
   const Outcome* outcome = launch.outcome;
   const Frequency ceiling = run_.energy.ceiling(run_.device_of(work));
+  ++run_.tenants[work.tenant].progress().kernels;
   double joules = 0;
   if (outcome != nullptr) {
     run_.energy.charge_launch(slot, run_.account_of(work), launch.demand->energy);
@@ -208,7 +209,7 @@ void Launches::collect(Slot slot, Time now) {
   KernelResult result{.tenant = work.tenant,
                       .repetition = run_.arrivals.finished(work.tenant),
                       .launch = run_.order_of(work).launch,
-                      .kernel = run_.tenants[work.tenant].launch(work.id).id,
+                      .kernel = kernel.id,
                       .stream = run_.command_of(work).stream,
                       .gpu = run_.device_of(work) * run_.spec.span,
                       .name = kernel.kernel->name,
@@ -241,6 +242,22 @@ void Launches::collect(Slot slot, Time now) {
     ended.joules = run_.energy.close_launch(slot);
     check_conservation(ended, kernel_of(work).totals, run_.spec);
     log_.add(std::move(ended), simulated);
+  });
+}
+
+// The driver's kernel is none of the program's, so only its energy is in the result.
+void Launches::collect_copy(Slot slot) {
+  const LaunchTable::Entry& launch = table_[slot];
+  const auto close = [this, slot, account = run_.account_of(launch.work)](const Counters& counters) {
+    run_.energy.charge_launch(slot, account, energy_of(counters, run_.spec));
+    run_.energy.close_launch(slot);
+    log_.add_copy(counters);
+  };
+  if (run_.detached) return close(launch.outcome->counters);
+  run_.defer([slot, close](Hardware& hardware) {
+    KernelResult ended;
+    hardware.end_launch(static_cast<LaunchSlot>(slot), ended);
+    close(ended.counters);
   });
 }
 
@@ -316,8 +333,11 @@ void Launches::describe_waits(TenantId tenant, std::vector<std::string>& lines) 
   for (const Slot slot : table_.in_use()) {
     const LaunchTable::Entry& launch = table_[slot];
     if (launch.work.tenant != tenant || launch.unfinished_blocks == 0) continue;
-    lines.insert(lines.begin(), fmt::format("launch {} of kernel {}{} waits for {} blocks",
-                                            run_.order_of(launch.work).launch, kernel_of(launch.work).kernel->name,
+    const std::string& name = kernel_of(launch.work).kernel->name;
+    const std::string what = moves_data(run_.command_of(launch.work))
+                                 ? "a " + name
+                                 : fmt::format("launch {} of kernel {}", run_.order_of(launch.work).launch, name);
+    lines.insert(lines.begin(), fmt::format("{}{} waits for {} blocks", what,
                                             owner.empty() ? "" : " of tenant " + owner, launch.unfinished_blocks));
   }
 }

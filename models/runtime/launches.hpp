@@ -62,6 +62,7 @@ class Launches {
   void leave_sms(Slot slot, Time now);
   void end(Slot slot, Time now);
   void collect(Slot slot, Time now);
+  void collect_copy(Slot slot);
   void tell_overlapping_launches(WorkRef work, Time now);
 
   RunState& run_;

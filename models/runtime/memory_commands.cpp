@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <utility>
 
 #include "models/machine/stage_delays.hpp"
@@ -33,12 +32,15 @@ DramTraffic traffic_of(const traces::Command& command) {
   return {size_if(Direction::kDeviceToHost), size_if(Direction::kHostToDevice)};
 }
 
-/// A copy that is shorter than this is mostly its latency, and too short for the windows of the engine.
-Time shortest_contender(const MachineSpec& spec) {
-  return std::max(spec.copy.latency * 2, StageDelays(spec).lookahead * 8);
-}
-
 }  // namespace
+
+MemoryCommands::MemoryCommands(RunState& run, Streams& streams, WorkDistributor& distributor, Outcomes* outcomes)
+    : run_(run),
+      streams_(streams),
+      distributor_(distributor),
+      outcomes_(outcomes),
+      engines_(run.spec, run.workload.instances),
+      shortest_contender_(std::max(run.spec.copy.latency * 2, StageDelays(run.spec).lookahead * 8)) {}
 
 std::vector<TouchedRange> ranges_touched(const RunState& run, WorkRef work) {
   const Tenant& tenant = run.tenants[work.tenant];
@@ -91,39 +93,22 @@ void MemoryCommands::context_switched(Time now) {
 void MemoryCommands::book(WorkRef work, Time now) {
   const traces::Command& command = run_.command_of(work);
   if (stays_on_device(command) && !distributor_.has_gpu(work)) return waiting_for_gpu_.push_back(work);
-  const Observer::Transfer transfer = engines_.book(command, run_.share_of(work).instance,
-                                                    run_.workload.sms_of(run_.workload.tenants[work.tenant]), now);
+  const Observer::Transfer transfer = engines_.book(command, run_.share_of(work).instance, now);
   const Time duration = transfer.end - transfer.start;
   const auto [read, written] = traffic_of(command);
-  const bool contends = duration >= shortest_contender(run_.spec) && !traces::given_duration(command);
+  const bool contends = duration >= shortest_contender_ && !traces::given_duration(command);
   const Bandwidth load(contends ? std::llround(static_cast<double>((read + written).count()) / to_seconds(duration))
                                 : 0);
   count(work, 1, now);
   run_.energy.wake(now);
-  occupy({work, load}, transfer);
-}
-
-void MemoryCommands::occupy(Moving copy, const Observer::Transfer& transfer) {
-  const WorkRef work = copy.work;
   run_.observer.transfer_booked({work.tenant, work.id}, transfer);
-  if (copy.load == Bandwidth())
-    return run_.events.schedule(work, transfer.end, [=, this](Time now) { finish(copy, now); });
-
-  const unsigned instance = transfer.instance;
-  const auto taken = std::make_shared<Time>();  // By kernels, of DRAM's time.
-  run_.events.schedule(work, transfer.start, [=, this](Time now) {
-    distributor_.add_transfer_load(instance, copy.load, now);
-    distributor_.ask_dram_time(instance, now, [taken](Time busy) { *taken -= busy; });
-  });
-  run_.events.schedule(work, transfer.end - StageDelays(run_.spec).lookahead * 2, [=, this](Time now) {
-    distributor_.ask_dram_time(instance, now, [taken](Time busy) { *taken += busy; });
-  });
-  run_.events.schedule(work, transfer.end, [=, this](Time now) {
-    distributor_.add_transfer_load(instance, copy.load * -1, now);
-    // The link to the host leaves DRAM time to spare, but a copy within the GPU needs all of it.
-    if (!stays_on_device(run_.command_of(work)) || *taken < shortest_contender(run_.spec)) return finish(copy, now);
-    occupy(copy, engines_.prolong(instance, *taken, now));
-  });
+  for (const auto& [time, change] : {std::pair(transfer.start, load), std::pair(transfer.end, load * -1)}) {
+    if (!contends) break;
+    run_.events.schedule(work, time, [this, instance = transfer.instance, rate = change](Time at) {
+      distributor_.add_transfer_load(instance, rate, at);
+    });
+  }
+  run_.events.schedule(work, transfer.end, [this, work](Time at) { finish(work, at); });
 }
 
 void MemoryCommands::count(WorkRef work, int change, Time now) {
@@ -131,12 +116,12 @@ void MemoryCommands::count(WorkRef work, int change, Time now) {
   if (stays_on_device(run_.command_of(work))) run_.ledger_of(work).add_work(change, now);
 }
 
-void MemoryCommands::finish(Moving copy, Time now) {
-  count(copy.work, -1, now);
-  if (stays_on_device(run_.command_of(copy.work))) distributor_.count_kernels(copy.work, -1, now);
-  const auto [read, written] = traffic_of(run_.command_of(copy.work));
-  run_.energy.charge(run_.account_of(copy.work), energy_of_moving(read, written, run_.spec));
-  end(copy.work, now);
+void MemoryCommands::finish(WorkRef work, Time now) {
+  count(work, -1, now);
+  if (stays_on_device(run_.command_of(work))) distributor_.count_kernels(work, -1, now);
+  const auto [read, written] = traffic_of(run_.command_of(work));
+  run_.energy.charge(run_.account_of(work), energy_of_moving(read, written, run_.spec));
+  end(work, now);
 }
 
 // Also a copy that was left out brings its data, for the selected launches to find.

@@ -10,16 +10,12 @@ namespace warpline::models {
 /// What a command passes through L2. Most pass nothing.
 std::vector<TouchedRange> ranges_touched(const RunState& run, WorkRef work);
 
-/// Carries out allocations, memsets and the copies that stay within a GPU or go between it and its host.
+/// Carries out allocations, the copies between a GPU and its host, and the copies and memsets within a GPU that are
+/// none of the DriverKernels.
 class MemoryCommands {
  public:
   /// `outcomes` is null unless the run is detached.
-  MemoryCommands(RunState& run, Streams& streams, WorkDistributor& distributor, Outcomes* outcomes)
-      : run_(run),
-        streams_(streams),
-        distributor_(distributor),
-        outcomes_(outcomes),
-        engines_(run.spec, run.workload.instances) {}
+  MemoryCommands(RunState& run, Streams& streams, WorkDistributor& distributor, Outcomes* outcomes);
 
   /// Allocating and freeing take effect as soon as the host calls them.
   void issued(WorkRef work);
@@ -29,16 +25,9 @@ class MemoryCommands {
   void context_switched(Time now);
 
  private:
-  struct Moving {
-    WorkRef work;
-    Bandwidth load;  ///< On DRAM. None if the copy is too short to count.
-  };
-
   void book(WorkRef work, Time now);
-  /// Runs a booked stretch of a copy, and then as many more as make up for what kernels took of DRAM's time.
-  void occupy(Moving copy, const Observer::Transfer& transfer);
   void count(WorkRef work, int change, Time now);
-  void finish(Moving copy, Time now);
+  void finish(WorkRef work, Time now);
   void end(WorkRef work, Time now);
 
   RunState& run_;
@@ -46,6 +35,7 @@ class MemoryCommands {
   WorkDistributor& distributor_;
   Outcomes* outcomes_;
   CopyEngines engines_;
+  Time shortest_contender_;  // A shorter copy is mostly its latency, and too short for the windows of the engine.
   std::vector<WorkRef> waiting_for_gpu_;
 };
 

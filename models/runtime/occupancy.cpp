@@ -22,6 +22,18 @@ Bytes carveout_for(Bytes wanted, const SharedSpec& shared) {
   return kibibytes(shared.carveouts_kib.back());
 }
 
+// What the driver asks for when the program has no preference. It leaves room for a later kernel's blocks, though not
+// beside blocks of half an SM's warps.
+Bytes default_carveout(const Occupancy& occupancy, const MachineSpec& spec) {
+  const auto [warps, registers, shared] = occupancy.needs;
+  if (shared == Bytes(0)) return shared;
+  const std::int64_t fitting =
+      std::clamp<std::int64_t>(kibibytes(spec.shared.carveouts_kib.back()) / shared, 1, occupancy.blocks_per_sm);
+  const unsigned headroom = warps * 2 < spec.sm.max_warps ? spec.shared.carveout_headroom : 1;
+  const Bytes generous = shared * std::min<std::int64_t>(fitting * headroom, spec.sm.max_blocks);
+  return std::max(shared * fitting, std::min(generous, spec.l1.size / 2));
+}
+
 }  // namespace
 
 std::uint16_t SmUse::room_for(const Occupancy& occupancy, const SmSpec& sm) const {
@@ -83,7 +95,7 @@ Occupancy occupancy_of(const traces::Kernel& kernel, const MachineSpec& spec) {
            "sm.registers");
 
   const Bytes largest = kibibytes(spec.shared.carveouts_kib.back());
-  const Bytes wanted = kernel.preferred_carveout < 0 ? shared * result.blocks_per_sm
+  const Bytes wanted = kernel.preferred_carveout < 0 ? default_carveout(result, spec)
                                                      : std::max(shared, largest * kernel.preferred_carveout / 100);
   result.carveout = carveout_for(wanted, spec.shared);
   if (shared > Bytes(0)) {

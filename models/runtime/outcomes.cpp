@@ -118,11 +118,11 @@ void Outcomes::survey_bodies() {
     for (WorkId id = 0; id < tenant.works().size(); ++id) {
       const Tenant::Launch& launch = tenant.launch(id);
       if (launch.kernel == nullptr || launch.kernel->totals.blocks == 0 || body_of_.contains(launch.kernel)) continue;
-      const traces::TraceReader* trace = tenant.plan().trace;
-      const auto [entry, is_new] = bodies_.try_emplace(trace->identity(launch.id));
+      const LoadedKernel& kernel = *launch.kernel;
+      const auto [entry, is_new] = bodies_.try_emplace(kernel.trace->identity(kernel.id));
       body_of_[launch.kernel] = &entry->second;
       if (!is_new) continue;
-      entry->second.body = {trace, launch.id, launch.kernel->kernel, launch.kernel->program, entry->first};
+      entry->second.body = {kernel.trace, kernel.id, kernel.kernel, kernel.program, entry->first};
       distinct.push_back(&entry->second.body);
     }
   }
@@ -178,6 +178,15 @@ void Outcomes::plan(TenantId id) {
       }
     }
   }
+  for (unsigned device = 0; device < caches.size(); ++device) {
+    if (!followed_[tenant.plan().share_on(device).instance]) planned_dirty_ += caches[device].dirty();
+  }
+}
+
+Bytes Outcomes::dirty_in_l2() const {
+  Bytes sum = planned_dirty_;
+  for (const std::optional<CacheHistory>& caches : followed_) sum += caches ? caches->dirty() : Bytes();
+  return sum;
 }
 
 void Outcomes::place_extents(WorkRef work) {

@@ -38,6 +38,9 @@ class Outcomes {
   /// Adds what the launches have sent over links. Only those of the first device are named in their rehearsals.
   void report_links(FabricResult& fabric) const;
 
+  /// What all L2s have yet to write back, once the run has ended.
+  Bytes dirty_in_l2() const;
+
   /// A guess at how long each of the tenant's GPUs will run its kernels.
   Time planned_time(TenantId tenant) const { return planned_times_[tenant]; }
   /// By how much the launches so far may be off, through stand-ins and forecasts. Empty if none has a body.
@@ -81,6 +84,7 @@ class Outcomes {
   std::map<PhysicalAddress, std::pair<Bytes, bool>> allocations_;     // Their sizes, and whether they were freed.
   std::vector<std::pair<const Outcome*, std::uint64_t>> over_links_;  // With their launches on the first device.
   Bytes remote_bytes_;
+  Bytes planned_dirty_;  // In the instances that are not followed.
   unsigned spare_;
   std::vector<Time> planned_times_;
   Time uncertainty_;

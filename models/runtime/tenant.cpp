@@ -39,7 +39,7 @@ Tenant::Tenant(const Machine& machine, const Workload& workload, TenantId id, st
     : plan_(workload.tenants[id]),
       devices_(*plan_.trace, plan_.devices()),
       first_address_space_(first_address_space),
-      library_(machine, *plan_.trace, workload.sm_groups[plan_.sm_group], id, options.strict, options.warn),
+      library_(machine, workload.sm_groups[plan_.sm_group], id, options.strict, options.warn),
       works_(works_of(plan_, machine.spec, options.cold)),
       launches_(works_.size()),
       ledger_(whole) {
@@ -47,6 +47,7 @@ Tenant::Tenant(const Machine& machine, const Workload& workload, TenantId id, st
   if (options.select) select_launches(options);
   try {
     load_launches(sms, sms < machine.spec.sm.count, options.warn);
+    load_driver_kernels(machine.spec);
   } catch (const InputError& cause) {
     throw plan_.name.empty() ? cause.in_file(plan_.trace->name()) : error(cause.what());
   }
@@ -77,8 +78,11 @@ void Tenant::select_launches(const RunOptions& options) {
       kept.push_back(range.end);
     }
   }
+  std::map<traces::KernelId, std::string> names;
   const auto is_selected = [&](WorkId id) {
-    const bool selected = test(launches++, library_.name(std::get<traces::Launch>(command(id).what).kernel));
+    const auto [name, is_new] = names.try_emplace(std::get<traces::Launch>(command(id).what).kernel);
+    if (is_new) name->second = plan_.trace->kernel(name->first).name;
+    const bool selected = test(launches++, name->second);
     selects_any = selects_any || selected;
     return selected;
   };
@@ -97,7 +101,7 @@ void Tenant::load_launches(unsigned sms, bool is_restricted, const WarningSink& 
     if (launch == nullptr || works_[id].left_out) continue;
     const traces::LaunchVariant* variant = nearest_variant(*launch, captured_sms, sms);
     const traces::KernelId body = variant != nullptr ? variant->kernel : launch->kernel;
-    launches_[id] = {&library_.load(body), body, variant != nullptr ? &variant->buffers : &launch->buffers};
+    launches_[id] = {&library_.load(*plan_.trace, body), variant != nullptr ? &variant->buffers : &launch->buffers};
     ++progress_.total_kernels;
     progress_.total_warp_instructions += launches_[id].kernel->totals.warp_instructions;
 
@@ -109,6 +113,14 @@ void Tenant::load_launches(unsigned sms, bool is_restricted, const WarningSink& 
       fmt::format("{}{} launches were captured for another number of SMs than the {} that they run on; a library "
                   "might choose other kernels or grids there",
                   plan_.name.empty() ? "" : "tenant " + plan_.name + ": ", mismatches, sms));
+}
+
+void Tenant::load_driver_kernels(const MachineSpec& spec) {
+  const DriverKernels& driver = driver_.emplace(plan_.trace->commands(), works_, devices_, spec);
+  for (const auto& [id, launch] : driver.launches()) {
+    launches_[id] = {&library_.load(driver.trace(), launch.kernel), &launch.buffers};
+    progress_.total_warp_instructions += launches_[id].kernel->totals.warp_instructions;
+  }
 }
 
 std::uint32_t process_count(const traces::TraceReader& trace) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "models/runtime/driver_kernels.hpp"
 #include "models/runtime/kernel_library.hpp"
 #include "models/runtime/run_options.hpp"
 #include "models/runtime/time_ledger.hpp"
@@ -15,10 +16,9 @@ namespace warpline::models {
 /// One trace made ready for its share of a machine, and how its current repetition has spent its time.
 class Tenant {
  public:
-  /// A selected launch, with the body that suits the tenant's SMs.
+  /// A selected launch, with the body that suits the tenant's SMs, or the driver's kernel for a copy or memset.
   struct Launch {
     const LoadedKernel* kernel = nullptr;
-    traces::KernelId id = 0;
     const std::vector<VirtualAddress>* buffers = nullptr;
   };
 
@@ -59,10 +59,12 @@ class Tenant {
  private:
   void select_launches(const RunOptions& options);
   void load_launches(unsigned sms, bool is_restricted, const WarningSink& warn);
+  void load_driver_kernels(const MachineSpec& spec);
 
   const TenantPlan& plan_;
   TraceDevices devices_;
   std::uint32_t first_address_space_;
+  std::optional<DriverKernels> driver_;
   KernelLibrary library_;
   std::vector<Work> works_;
   std::vector<Launch> launches_;

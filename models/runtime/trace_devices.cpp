@@ -98,6 +98,13 @@ void TraceDevices::survey(const std::vector<traces::Command>& commands) {
     }
     needs_links_ = needs_links_ || std::holds_alternative<traces::Collective>(command.what) || !on_host_.empty();
 
+    const auto is_own = [&](VirtualAddress address) {
+      const traces::Command* owner = allocations.find(command.process, address);
+      return owner == nullptr ||
+             (is_device_memory(std::get<traces::Allocate>(owner->what)) && owner->device == command.device);
+    };
+    if (const auto* fill = std::get_if<traces::Memset>(&command.what); fill != nullptr && !is_own(fill->destination))
+      strays_.insert(id);
     const auto* copy = std::get_if<traces::Copy>(&command.what);
     if (copy == nullptr || copy->direction != traces::Copy::Direction::kDeviceToDevice) continue;
     const auto device_at = [&](VirtualAddress address) {
@@ -107,6 +114,8 @@ void TraceDevices::survey(const std::vector<traces::Command>& commands) {
     };
     const PeerCopy ends{copy->source_device.value_or(device_at(copy->source)),
                         copy->destination_device.value_or(device_at(copy->destination))};
+    if (ends.from != command.device || ends.to != command.device || !is_own(copy->source) || !is_own(copy->destination))
+      strays_.insert(id);
     if (ends.from == ends.to) continue;
     copies_[id] = ends;
     numbers_.try_emplace(ends.from);

@@ -31,6 +31,8 @@ class TraceDevices {
   unsigned of(const traces::Command& command) const { return number_of(command.device); }
   /// Empty for any command but a copy from one device to another.
   std::optional<PeerCopy> peer_copy(WorkId id) const;
+  /// Whether a memset or a copy from device to device touches only the device memory of its own GPU.
+  bool stays_in_own_memory(WorkId id) const { return !strays_.contains(id); }
   /// Whether it has collectives, or kernels that reach into pinned host memory.
   bool needs_links() const { return needs_links_; }
   bool is_on_host(WorkId launch, std::uint32_t buffer) const { return on_host_.contains({launch, buffer}); }
@@ -49,6 +51,7 @@ class TraceDevices {
   std::map<std::uint32_t, Bytes> peaks_;                     // Likewise.
   std::set<std::pair<std::uint32_t, std::uint32_t>> peers_;  // Likewise: where a kernel runs, and where its data is.
   std::set<std::pair<WorkId, std::uint32_t>> on_host_;
+  std::set<WorkId> strays_;
   unsigned taken_ = 1;
   bool needs_links_ = false;
 };

@@ -73,13 +73,6 @@ void WorkDistributor::add_transfer_load(unsigned instance, Bandwidth rate, Time 
   });
 }
 
-void WorkDistributor::ask_dram_time(unsigned instance, Time now, const std::function<void(Time)>& answer) {
-  if (run_.detached) return answer(cohorts_[instance].dram_time(now));
-  run_.defer([&memory = run_.workload.instances[instance], answer](Hardware& hardware) {
-    answer(hardware.dram_time(memory));
-  });
-}
-
 void WorkDistributor::add_cohorts(CohortScheduler::Job job, Time now) {
   const auto [group, instance] = run_.share_of(job.work);
   const unsigned limit = run_.workload.tenants[job.work.tenant].sm_limit;

@@ -31,8 +31,6 @@ class WorkDistributor {
   void release(WorkRef call, Time now);
   /// A copy or a flow moves so much more to and from an instance's DRAM; less, if negative. Kernels keep at least half.
   void add_transfer_load(unsigned instance, Bandwidth rate, Time now);
-  /// Tells, within a window, for how long kernels have kept that DRAM busy. Only time under such a load need count.
-  void ask_dram_time(unsigned instance, Time now, const std::function<void(Time)>& answer);
 
   /// The rest is for a run without SMs. Fills in where the job runs, and how urgent it is.
   void add_cohorts(CohortScheduler::Job job, Time now);

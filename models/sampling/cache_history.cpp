@@ -51,7 +51,7 @@ void CacheHistory::launch(const Use& use, Warmth& found) {
     found.data[i] = look_up(use.places[i], extents[i], use.blocks, present);
     found.data[i].translated = translate(use.places[i], extents[i].span);
     const Bytes own = room_in_l2(extents[i], spec_);
-    room += own;
+    if (!extents[i].is_streamed()) room += own;
     incoming += own - scaled_by(own, as_number(present) / as_number(extents[i].span));
   }
   if (incoming * kNegligibleShare >= size_) foresee_evictions(use, incoming, found);
@@ -71,13 +71,15 @@ void CacheHistory::leave(const Use& use, Bytes room) {
     const Extent& extent = extents[i];
     const bool is_small = extent.touched * kNegligibleShare < size_;
     const bool writes = extent.written * 2 > extent.touched;
+    const auto rounds =
+        static_cast<unsigned>(std::clamp<std::int64_t>(extent.traffic / (extent.touched + extent.written), 1, 256));
     const unsigned parts =
         room * 2 < size_ || extent.touched < kLineSize * Extent::kParts || is_small ? 1 : Extent::kParts;
     for (unsigned part = 0; part < parts; ++part) {
       const auto [first, last] =
           (use.is_one_wave ? extent.in_block : extent.by_block)[parts == 1 ? Extent::kParts / 2 : part];
-      // Where lines are used once and in no order, some of a part are left, but nothing says which.
-      const unsigned oldest = extent.is_shared() ? last : std::min(first, last);
+      // Lines that are used in no order were last used in the last of their rounds. Nothing says which are left.
+      const unsigned oldest = last - (last - std::min(first, last)) / rounds;
       const bool is_whole = room * (255 - oldest) <= size_ * 255 * (writes && spares_writes ? 2 : 1);
       const unsigned time = oldest + (last - oldest) * (2 * part + 1) / (2 * parts);
       pieces_.emplace_back(time, Range{.begin = use.places[i] + extent.span * part / parts,
@@ -88,12 +90,13 @@ void CacheHistory::leave(const Use& use, Bytes room) {
                                        .user = is_whole ? &extent : nullptr,
                                        .dirty_share = as_number(extent.written) / as_number(extent.span),
                                        .user_blocks = use.is_one_wave ? use.blocks : 0,
-                                       .in_every_partition = !writes && (is_small || extent.is_shared())});
+                                       .in_every_partition = !writes && (is_small || extent.is_shared()),
+                                       .is_streamed = extent.is_streamed()});
     }
   }
   std::ranges::stable_sort(pieces_, {}, &std::pair<unsigned, Range>::first);
   for (const auto& piece : pieces_) {
-    insert(piece.second);
+    insert(piece.second, piece.second.is_streamed ? Bytes() : Bytes::never());
     evict(size_);
   }
 }
@@ -281,7 +284,7 @@ void CacheHistory::evict(Bytes most) {
 bool CacheHistory::spare(Ranges::iterator range) {
   const Bytes span = range->end - range->begin;
   const Bytes dirty = dirty_in(*range, span);
-  if (dirty == Bytes()) return false;
+  if (dirty == Bytes() || range->is_streamed) return false;
   if (const Bytes cleaned = span - scaled_by(dirty, 1 / range->dirty_share); cleaned > kLineSize && cleaned < span) {
     split_at(range->begin + cleaned);
     range->dirty_share = 0;

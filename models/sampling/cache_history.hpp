@@ -30,6 +30,7 @@ class CacheHistory {
   void launch(const Use& use, Warmth& found);
   /// What the host writes is clean, and the first to be evicted.
   void copy(PhysicalAddress begin, Bytes size, bool written, bool by_host);
+  Bytes dirty() const { return dirty_; }
 
  private:
   struct Range {
@@ -43,6 +44,7 @@ class CacheHistory {
     Bytes dirtied;
     std::uint64_t user_blocks = 0;
     bool in_every_partition = false;
+    bool is_streamed = false;  // It entered as the oldest.
 
     Bytes room() const;
   };

@@ -34,7 +34,8 @@ void append_joined(const std::vector<Extent>& pieces, std::vector<Extent>& exten
               last.touched + piece.touched,
               last.written + piece.written,
               last.traffic + piece.traffic,
-              last.visits + piece.visits};
+              last.visits + piece.visits,
+              last.streamed + piece.streamed};
     }
   }
 }
@@ -50,7 +51,7 @@ LineSet::Chunk& LineSet::chunk(std::uint64_t number) {
   return *found;
 }
 
-Bytes LineSet::add(traces::TraceAddress first, Bytes size, bool writes) {
+Bytes LineSet::add(traces::TraceAddress first, Bytes size, bool writes, bool streams) {
   add_traffic(first, size);
   std::int64_t added = 0;
   const std::uint64_t last = (first + (size - Bytes(1))).value() / kLineBytes;
@@ -58,7 +59,9 @@ Bytes LineSet::add(traces::TraceAddress first, Bytes size, bool writes) {
     const std::uint64_t lines = (~0ULL << line % 64) & (~0ULL >> (63 - std::min(last, line | 63) % 64));
     Chunk& holder = chunk(line / kLinesPerChunk);
     const std::uint64_t word = line / 64 % kWords;
-    added += std::popcount(lines & ~holder.touched[word]);
+    const int fresh = std::popcount(lines & ~holder.touched[word]);
+    added += fresh;
+    if (streams) holder.streamed += kLineSize * fresh;
     holder.first_used = std::min(holder.first_used, size_);
     holder.last_used = size_;
     holder.phases = {std::min(holder.phases.first, phase_), std::max(holder.phases.last, phase_)};
@@ -91,7 +94,7 @@ std::vector<Extent> LineSet::extents() const {
   std::vector<Extent> pieces;
   for (const std::uint64_t number : numbers_between(0, ~0ULL)) {
     const Chunk& holder = chunks_.at(number);
-    Extent piece{.traffic = holder.traffic, .visits = holder.visits};
+    Extent piece{.traffic = holder.traffic, .visits = holder.visits, .streamed = holder.streamed};
     for (std::uint64_t word = 0; word < kWords; ++word) {
       const std::uint64_t lines = holder.touched[word];
       if (lines == 0) continue;

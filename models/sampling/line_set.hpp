@@ -23,13 +23,15 @@ struct Extent {
   Bytes span;
   Bytes touched;  ///< Whole lines, each counted once, as is `written`.
   Bytes written;
-  Bytes traffic;                         ///< Every byte of every access.
-  std::uint64_t visits = 0;              ///< The blocks that use each 64 KiB, summed.
+  Bytes traffic;             ///< Every byte of every access.
+  std::uint64_t visits = 0;  ///< The blocks that use each 64 KiB, summed.
+  Bytes streamed;            ///< The part of `touched` that was first asked for with the hint to evict it first.
   std::array<Dates, kParts> by_block{};  ///< For each part, if blocks run one after another...
   std::array<Dates, kParts> in_block{};  ///< ...and if they all run at once.
 
   /// Whether its lines are used again and again, and so by SMs on every side of L2.
   bool is_shared() const { return traffic >= (touched + written) * 2; }
+  bool is_streamed() const { return streamed * 2 > touched; }
   /// Whether two kernels with equally many blocks seem to give each block the same lines.
   bool is_divided_like(const Extent& other) const { return span == other.span && visits == other.visits; }
 };
@@ -41,7 +43,7 @@ class LineSet {
   /// How far the warp whose accesses follow has got, in 255ths.
   void set_phase(std::uint8_t phase) { phase_ = phase; }
   /// Returns the size of the lines that are new.
-  Bytes add(traces::TraceAddress first, Bytes size, bool writes);
+  Bytes add(traces::TraceAddress first, Bytes size, bool writes, bool streams = false);
   /// Counts bytes that were accessed near `first`, without adding their lines.
   void add_traffic(traces::TraceAddress first, Bytes size);
 
@@ -58,6 +60,7 @@ class LineSet {
     std::array<std::uint64_t, kWords> touched{};
     std::array<std::uint64_t, kWords> written{};
     Bytes traffic;
+    Bytes streamed;
     Bytes first_used = Bytes::never();  // On the clock `size_`.
     Bytes last_used;
     Extent::Dates phases;

@@ -15,6 +15,8 @@ constexpr std::size_t kAgreeingForecasts = 3;
 constexpr double kLargestSpread = 0.01;
 // What a forecast may owe to instructions that have yet to run, and to not knowing how the last wave speeds up.
 constexpr double kLargestGuess = 0.03;
+// What it may owe to instructions whose cost was learnt from their first run, which found cold caches.
+constexpr double kLargestFirstRun = 0.15;
 // By how much later blocks may load DRAM or L2 more or less than those seen, as a share of its peak.
 constexpr double kLargestChangeOfLoad = 0.12;
 constexpr std::size_t kPartsCompared = 8;
@@ -104,14 +106,21 @@ std::optional<SteadyWaves::Forecast> SteadyWaves::forecast(const Look& before, c
   if (issued == 0) return std::nullopt;
   double whole = 0;
   double guessed = 0;
+  double first_run = 0;
   double left = 0;
   for (std::size_t i = 0; i < count; ++i) {
     const auto issues = static_cast<double>(survey_.issues[i]);
-    if (now.instructions[i].issues == 0) guessed += issues * (costs[i] = spent / issued);
+    if (now.instructions[i].issues == 0) {
+      guessed += issues * (costs[i] = spent / issued);
+      // A few stores at the end of a long loop can still keep DRAM busy for a while.
+      guessed += static_cast<double>(survey_.reached[i].count()) / dram_bytes_per_picosecond_ * spent / window;
+    }
     whole += issues * costs[i];
-    left += (issues - static_cast<double>(now.instructions[i].issues)) * costs[i];
+    const double to_come = (issues - static_cast<double>(now.instructions[i].issues)) * costs[i];
+    left += to_come;
+    if (before.instructions[i].issues == 0) first_run += to_come;
   }
-  if (guessed > kLargestGuess * whole) return std::nullopt;
+  if (guessed > kLargestGuess * whole || first_run > kLargestFirstRun * whole) return std::nullopt;
 
   const std::vector<double> times =
       block_times(costs, window / static_cast<double>((now.cycle - before.cycle).count()));

@@ -23,6 +23,7 @@ class Surveyor {
  public:
   Surveyor(Survey& survey, const Program& program)
       : survey_(survey), program_(program), steps_(program.ops.size() + 1), next_access_(program.ops.size() + 1) {
+    survey.reached.resize(program.ops.size());
     next_access_.back() = static_cast<std::uint32_t>(program.ops.size());
     for (auto op = static_cast<std::uint32_t>(program.ops.size()); op-- > 0;)
       next_access_[op] = program.ops[op].accesses > 0 ? op : next_access_[op + 1];
@@ -100,13 +101,15 @@ class Surveyor {
       if (run.mask == 0) continue;
       for (std::uint32_t op = next_access_[run.first]; op < end; op = next_access_[op + 1]) {
         survey_.lines.set_phase(static_cast<std::uint8_t>(static_cast<double>(executed - (end - op)) * phase_of_one));
-        for (unsigned i = 0; i < program_.ops[op].accesses; ++i)
-          add_access(block, *access++, program_.ops[op].writes_memory());
+        const Bytes before = new_;
+        for (unsigned i = 0; i < program_.ops[op].accesses; ++i) add_access(block, *access++, program_.ops[op]);
+        survey_.reached[op] += new_ - before;
       }
     }
   }
 
-  void add_access(const traces::BlockTrace& block, const traces::Access& access, bool writes) {
+  void add_access(const traces::BlockTrace& block, const traces::Access& access, const Op& op) {
+    const bool streams = op.evict_first || block.patterns[access.pattern].retention == traces::Retention::kEvictFirst;
     if (block.patterns[access.pattern].space == traces::MemorySpace::kConstant)
       add_constant(static_cast<std::uint32_t>(access.base.value()));
     const auto line_at = [&](Bytes offset) { return (access.base + offset).value() / kLineSize.count(); };
@@ -114,7 +117,7 @@ class Surveyor {
     for (std::size_t range = first_range_[access.pattern]; range < end;) {
       const auto [offset, size] = ranges_[range];
       asked_ += std::max(size, kLineSize);
-      new_ += survey_.lines.add(access.base + offset, size, writes);
+      new_ += survey_.lines.add(access.base + offset, size, op.writes_memory(), streams);
       // Lanes a few bytes apart add nothing but traffic.
       const std::uint64_t line = line_at(offset);
       Bytes more;
@@ -140,7 +143,7 @@ class Surveyor {
     const std::uint64_t box = mixed(mixed(0, copy.first.value()), size.count() * 2 + (copy.writes_global() ? 1 : 0));
     if (!boxes_.insert(box).second) return survey_.lines.add_traffic(copy.first, size);
     for_each_global_range(copy, [&](traces::TraceAddress first, Bytes row) {
-      new_ += survey_.lines.add(first, row, copy.writes_global());
+      new_ += survey_.lines.add(first, row, copy.writes_global(), copy.retention == traces::Retention::kEvictFirst);
     });
   }
 

@@ -44,6 +44,7 @@ struct Survey {
   std::set<std::uint32_t> code_lines;
   std::set<std::uint32_t> constants;  ///< The addresses that it reads outside bank 0.
   std::vector<std::int64_t> issues;   ///< Of each instruction.
+  std::vector<Bytes> reached;         ///< The lines that each is the first to touch.
 
   /// Empty where paths do not tell times, or are too many to keep.
   std::vector<Block> blocks;

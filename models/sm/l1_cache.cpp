@@ -23,7 +23,8 @@ void L1Cache::invalidate() {
 void L1Cache::resize(Bytes shared_carveout) {
   if (shared_carveout == carveout_) return;
   carveout_ = shared_carveout;
-  const std::int64_t lines = std::max<std::int64_t>((spec_.size - shared_carveout) / kLineSize, spec_.ways);
+  const std::int64_t lines =
+      std::max<std::int64_t>((spec_.size - spec_.reserved - shared_carveout) / kLineSize, spec_.ways);
   tags_.limit_to(static_cast<std::uint64_t>(lines));
   // Data on its way needs a line to land in, even if it is not kept.
   read_credits_ = static_cast<unsigned>(std::min<std::int64_t>(spec_.outstanding_reads, lines));

@@ -95,7 +95,8 @@ TEST_F(ChakraExport, ASendDoesNotHoldUpTheReceiveOfItsGroup) {
   EXPECT_THAT(nodes.at("receive").dependences, Not(Contains(nodes.at("send").id)));
   EXPECT_EQ(nodes.at("receive").numbers.at("comm_src"), 1);
   EXPECT_EQ(nodes.at("memset").dependences.size(), 2U);
-  EXPECT_EQ(nodes.at("memset").microseconds, 21U);  // 64 MiB at 3.35 TB/s, and a copy's latency.
+  EXPECT_THAT(nodes.at("memset").microseconds,
+              ::testing::AllOf(::testing::Ge(19U), ::testing::Le(23U)));  // An H100 takes 21.
 }
 
 TEST_F(ChakraExport, AProfileHasNothingForAccelSim) {

@@ -13,9 +13,13 @@ Json power_json(const models::RunResult& result, const models::MachineSpec& spec
   Json parts;
   for (std::size_t part = 0; part < models::kConsumerNames.size(); ++part)
     parts[std::string(models::kConsumerNames[part])] = power.energy[static_cast<models::Consumer>(part)];
-  Json members = {{"energy_j", power.energy.total()},       {"average_power_w", power.watts_over(result.time)},
-                  {"energy_j_by_component", parts},         {"lowest_clock_hz", power.lowest_ceiling.count()},
-                  {"holds_power_limit", power.holds_limit}, {"energies_measured", spec.power.measured}};
+  Json members = {{"energy_j", power.energy.total()},
+                  {"average_power_w", power.watts_over(result.time)},
+                  {"energy_j_by_component", parts},
+                  {"lowest_clock_hz", power.lowest_ceiling.count()},
+                  {"holds_power_limit", power.holds_limit},
+                  {"energies_measured", spec.power.measured},
+                  {"dirty_bytes_at_end", result.dirty_at_end.count()}};
   if (!result.power) {
     for (Json& member : members) member = nullptr;
   }

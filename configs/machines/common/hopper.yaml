@@ -23,8 +23,10 @@ sm:
     clock_load_drop: 170 MHz
 shared:
   carveouts_kib: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228]   # toolkit
+  carveout_headroom: 2              # H200: latency/l1_capacity
 l1:
   size: 256 KiB                     # H200
+  reserved: 8 KiB                   # H200: latency/l1_capacity
   write_buffer: 16                  # H100: dram/structures
 tma:
   present: true
@@ -63,14 +65,12 @@ dram:
   latency: 285 ns                   # H200
 copy:
   pinned_bandwidth: 55 GB/s         # H200
-  dram_share: 0.9                   # H100: copies/device_to_device/bytes/1073741824
-  sm_bandwidth: 52 GB/s             # H200: copies/*/beside_kernel/percent/50
 contexts:
   green_sm_step: 8                  # cuda.h of CUDA 12.6
   green_min_sms: 8                  # cuda.h of CUDA 12.6
   mig_profiles: h100
 policies:
-  warps: greedy-then-round-robin    # H100 and H200: equal warps end together, and branchy ones keep 98% of issue slots busy
+  warps: greedy-then-oldest         # H200: control/priority
 nvlink:                             # NVLink 4
   lanes: 18                         # stas00/ml-engineering
   lane_bandwidth: 23.6 GB/s         # of a nominal 25: copies between GH200s reach 22.2 a link (openfabric-systems/simllm)

@@ -52,6 +52,18 @@ TEST(Occupancy, TakesTheSmallestCarveOutThatServes) {
   EXPECT_EQ(occupancy(1024, 16, 5000, 0).blocks_per_sm, 1U) << "the program asked for as little as possible";
 }
 
+// As latency/l1_capacity finds them on an H200.
+TEST(Occupancy, LeavesTheHeadroomThatHoppersDriverDoes) {
+  const Machine machine = load_machine("h200", WARPLINE_SOURCE_DIR "/configs");
+  for (const auto [threads, shared_kib, carveout_kib] : std::vector<std::array<unsigned, 3>>{
+           {32, 0, 32}, {32, 2, 100}, {128, 1, 64}, {128, 4, 132}, {256, 16, 164}, {512, 4, 64}, {1024, 4, 16}}) {
+    const traces::Kernel kernel{.block = {threads}, .shared_per_block = kibibytes(shared_kib)};
+    EXPECT_EQ(occupancy_of(kernel, machine.spec).carveout, kibibytes(carveout_kib)) << threads << " " << shared_kib;
+  }
+  const traces::Kernel two_fit{.block = {128}, .shared_per_block = kibibytes(96)};
+  EXPECT_EQ(occupancy_of(two_fit, machine.spec).carveout, kibibytes(196));
+}
+
 TEST(Occupancy, NamesTheKeyToRaiseWhenNothingFits) {
   using testing::input_error_of;
   EXPECT_TRUE(mentions(input_error_of([] { occupancy(1024, 72, 0); }), "raise sm.registers"));
@@ -79,7 +91,7 @@ struct SchedulerBench {
   /// Kernel i takes slot i.
   void launch(traces::KernelId id) {
     const LaunchContext context{.slot = static_cast<LaunchSlot>(id), .memory = topology.address_map()};
-    scheduler.add(std::make_shared<LaunchContext>(context), library.load(id), trace.blocks(id), 0, 0, Time());
+    scheduler.add(std::make_shared<LaunchContext>(context), library.load(trace, id), trace.blocks(id), 0, 0, Time());
   }
 
   /// Places what fits, and returns the SMs in the order of the blocks.
@@ -99,7 +111,7 @@ struct SchedulerBench {
   traces::TraceReader trace;
   Topology topology{machine.spec};
   Workload workload{.sm_groups = whole_gpu(machine.spec).sm_groups, .tenants = {{&trace}}};
-  KernelLibrary library{machine, trace, workload.sm_groups[0], 0, false, {}};
+  KernelLibrary library{machine, workload.sm_groups[0], 0, false, {}};
   Outbox<Dispatch> outbox{topology.partition_count()};
   BlockScheduler scheduler{machine.spec, topology, *machine.policies, outbox, workload, 0};
   Time last_arrival;

@@ -190,12 +190,19 @@ void add_caches(Probes& all) {
       .window = TestTrace::kBuffer, .size = kibibytes(8), .hit = traces::Retention::kEvictLast};
   const traces::Command in_window{traces::Launch{.buffers = {TestTrace::kBuffer}, .persistence = window}};
   const TestTrace persisting = once(chasing(256, round_of(256))).add(in_window).add(in_window);
+  TestKernel with_shared = chasing(640, round_of(80));
+  with_shared.shared = Bytes(512);
   const Settings wide_l2{"l2.bytes_per_cycle=128 B", "l2.write_bytes_per_cycle=128 B", "l2.slices=8"};
   const Settings halves{"l2.partitions=2"};
   const auto all_alike = [](unsigned trip, unsigned) { return trip; };
   all.insert(
       all.end(),
       {{"l1.hit_latency", "l1.size", once(chasing(384, round_of(48))), small_l1},
+       {"l1.reserved", "", once(chasing(384, round_of(24))), small_l1 + Settings{"l1.reserved=4 KiB"}},
+       {"shared.carveout_headroom",
+        "",
+        once(with_shared),
+        {"l1.size=16 KiB", "shared.carveouts_kib=[0, 2, 4, 8]", "sm.max_warps=4", "shared.carveout_headroom=2"}},
        {"", "l1.ways", once(chasing(256, [](unsigned trip, unsigned) { return scattered(trip % 40, 0); })), small_l1},
        {"", "l1.lines_per_cycle", unrolled({Sass("LDG.E").at(global(0, 132))}), {"l1.lines_per_cycle=2"}},
        {"", "l1.outstanding_reads", hits, {"l1.outstanding_reads=8"}},
@@ -339,10 +346,6 @@ void add_launches(Probes& all) {
     return traces::Command{
         traces::Copy{traces::Copy::Direction::kHostToDevice, TestTrace::kBuffer, {}, size, true, !pinned}};
   };
-  const TestTrace within_gpu = TestTrace()
-                                   .add({traces::Copy{traces::Copy::Direction::kDeviceToDevice, TestTrace::kBuffer,
-                                                      TestTrace::kBuffer, mebibytes(1)}})
-                                   .launch({});
   const std::string limited = "\ntenants: [{trace: a.wlt, sms: 1}]";
   const TestTrace wide = once(napping(5, 4, true));
   all.insert(
@@ -368,8 +371,6 @@ void add_launches(Probes& all) {
         "gpc.first_served_sms"},
        {"copy.latency", "copy.(pinned|pageable)_bandwidth",
         TestTrace().add(copy(kibibytes(64), true)).add(copy(kibibytes(64), false)).launch({})},
-       {"", "copy.dram_share", within_gpu, {"copy.dram_share=0.5"}},
-       {"", "copy.sm_bandwidth", within_gpu, {"copy.sm_bandwidth=1 GB/s"}},
        {"", "copy.staged_size", TestTrace().add(copy(kibibytes(48), false)).launch({}), {"copy.staged_size=32 KiB"}},
        {"",
         "copy.kept_in_l2",

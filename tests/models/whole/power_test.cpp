@@ -67,6 +67,19 @@ TEST(Energy, OfReadingFollowsTheBytesFromDram) {
   EXPECT_NEAR((dram_joules(kibibytes(256)) - dram_joules(kibibytes(128))) / kPicojoule / (128 << 10), 80, 1);
 }
 
+TEST(Energy, IncludesTheWriteBackOfWhatL2StillHolds) {
+  const TestTrace trace = TestTrace().launch({.body = [](WarpScript& warp) {
+    warp.loop(256, [&](unsigned line) { warp << Sass("STG.E").at(global(line * 128L)); });
+  }});
+  for (const bool sample : {false, true}) {
+    const RunResult result =
+        replay(trace, {"power.picojoules.dram_read=0", "power.picojoules.dram_write=80"}, {.sample = sample});
+    EXPECT_EQ(result.counters[Counter::kDramWriteBytes], 0);
+    EXPECT_EQ(result.dirty_at_end, kibibytes(32));
+    EXPECT_NEAR(power_of(result).energy[Consumer::kDram] / kPicojoule, 80 * (32 << 10), 1);
+  }
+}
+
 TEST(Governor, SettlesWhereTheWorkDrawsTheLimit) {
   const Machine machine = test_machine(capped({"power.voltage_slope=1", "power.least_voltage=0.1"}));
   PowerGovernor governor(machine.spec);

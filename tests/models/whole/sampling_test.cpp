@@ -148,6 +148,30 @@ TEST(Sampling, ALaunchWritesBackTheLinesThatL2HasSpared) {
   EXPECT_NEAR(written(true), written(false), kibibytes(48).count());
 }
 
+TEST(Sampling, WhatWasWrittenLastStaysBesideWhatWasReadAgainAndAgain) {
+  TestKernel softmax = sweep_over("softmax", mebibytes(1));
+  softmax.body = [](WarpScript& warp) {
+    warp << Sass("NANOSLEEP").does(traces::Sleep{nanoseconds(1)});
+    const auto line = [&](unsigned trip) { return (kLineSize * (warp.block * 1024 + trip % 1024)).count(); };
+    warp.loop(2048, [&](unsigned trip) { warp << Sass("LDG.E.CG").to(0).at(global(line(trip))); });
+    warp.loop(1024, [&](unsigned trip) {
+      warp << Sass("LDG.E.CG").to(0).at(global(line(trip))) << Sass("STG.E").from(0).at(global(line(trip) + (4 << 20)));
+    });
+  };
+  const TestTrace trace = TestTrace().launch(softmax);
+  EXPECT_NEAR(replay(trace, {}, {.sample = true}).dirty_at_end.count(), replay(trace).dirty_at_end.count(),
+              kibibytes(64).count());
+}
+
+TEST(Sampling, AStreamThatAsksToBeEvictedFirstSparesWhatL2Holds) {
+  const TestTrace trace = TestTrace()
+                              .launch(sweep_over("table", kibibytes(64)))
+                              .add(launch_with_buffer(0, 1))
+                              .launch(sweep_over("stream", mebibytes(2), "LDG.E.EF"))
+                              .add(launch_with_buffer(0, 1));
+  EXPECT_LT(expect_sample_agrees(trace, 0.05).kernels.back().counters[Counter::kDramReadBytes], kibibytes(8).count());
+}
+
 TEST(Sampling, SimulatesInFullWhereAWindowKeepsLinesInL2) {
   const auto bytes_read_again = [](std::uint8_t hit_percent) {
     traces::Command first = launch_with_buffer(0, 1);
@@ -254,6 +278,28 @@ TEST(SteadyWaves, CodeThatHasYetToRunIsNotGuessed) {
     warp.loop(3000, [&](unsigned) { warp << Sass("MUFU").to(0).from(0) << Sass("MUFU").to(0).from(0) << Sass("BRA"); });
   }});
   expect_sample_agrees(trace, 0.01);
+}
+
+TEST(SteadyWaves, AFewInstructionsThatWriteMuchAreNotGuessed) {
+  const TestTrace trace =
+      TestTrace().launch({.blocks = 4, .body = [](WarpScript& warp) {
+                            warp.loop(8000, [&](unsigned) { warp << Sass("FADD").to(0).from(0) << Sass("BRA"); });
+                            warp.loop(128, [&](unsigned trip) {
+                              warp << Sass("STG.E").at(global((warp.block * 128L + trip) * 4096, 128));
+                            });
+                          }});
+  expect_sample_agrees(trace, 0.03);
+}
+
+TEST(SteadyWaves, AColdFirstRunDoesNotPriceTheLaterOnes) {
+  const TestTrace trace = TestTrace().launch({.body = [](WarpScript& warp) {
+    warp.loop(12, [&](unsigned) {
+      warp.loop(400, [&](unsigned) { warp << Sass("FADD").to(0).from(0) << Sass("BRA"); });
+      for (std::int64_t line = 0; line < 32; ++line) warp << Sass("LDG.E").to(0).from(0).at(global(line * 128));
+      warp << Sass("BRA");
+    });
+  }});
+  expect_sample_agrees(trace, 0.03);
 }
 
 TEST(SteadyWaves, BlocksThatTurnFromCachedToFreshDataAreNotTakenForTheFirst) {

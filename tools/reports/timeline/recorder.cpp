@@ -175,6 +175,10 @@ void Recorder::exchange_ended(Command command, Time now) {
 void Recorder::launch_started(Command command, const std::shared_ptr<const traces::Kernel>& kernel, Time now) {
   // The first to use the GPU gets it without a switch.
   if (has_time_slices_ && !tenants_[command.tenant].slice) switched(command.tenant, true, now);
+  if (const traces::Command& call = command_of(command); !std::holds_alternative<traces::Launch>(call.what)) {
+    launches_[command].span = transfer_span(command, call_name(call), now);
+    return;
+  }
   launches_[command].span = {.track = stream_of(command),
                              .label = label(command.tenant, kernel),
                              .start = now,
@@ -184,7 +188,8 @@ void Recorder::launch_started(Command command, const std::shared_ptr<const trace
 
 models::LaunchProfile* Recorder::profile_for(Command command) {
   Launch& launch = launches_.at(command);
-  return profiles_ != nullptr ? &launch.profile.emplace(launch.span.label->kernel->instructions.size()) : nullptr;
+  const traces::Kernel* kernel = launch.span.label->kernel.get();
+  return profiles_ != nullptr && kernel != nullptr ? &launch.profile.emplace(kernel->instructions.size()) : nullptr;
 }
 
 void Recorder::block_placed(Command command, unsigned sm, Time now) {

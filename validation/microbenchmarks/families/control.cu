@@ -1,4 +1,6 @@
 // Branches, special registers, constants, barriers and fences.
+#include <algorithm>
+
 #include "validation/microbenchmarks/harness/launch.cuh"
 
 namespace warpline::microbench {
@@ -138,6 +140,47 @@ __global__ void store_and_compute(int trips, volatile float* output) {
   output[threadIdx.x] = value;
 }
 
+enum class Unit { kFp32, kSfu, kShared };
+
+/// Keeps one unit busy, and reports when the block began and ended.
+template <Unit kUnit>
+__global__ void compete(int trips, longlong2* times, float* output) {
+  __shared__ float words[kUnroll * kWarpSize];
+  const long long start = clock64();
+  float value = threadIdx.x;
+#pragma unroll 1
+  for (int trip = 0; trip < trips; ++trip) {
+#pragma unroll
+    for (int i = 0; i < kUnroll; ++i) {
+      if (kUnit == Unit::kFp32) value = fmaf(value, value, 1);
+      if (kUnit == Unit::kSfu) asm volatile("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
+      if (kUnit == Unit::kShared) value += static_cast<volatile float*>(words)[i * kWarpSize + threadIdx.x % kWarpSize];
+    }
+    __syncthreads();
+  }
+  keep(output, value);
+  if (threadIdx.x == 0) times[blockIdx.x] = {start, clock64()};
+}
+
+/// If older warps go first, an SM's blocks end one after another, and a thin last wave spreads evenly over the SMs.
+template <Unit kUnit>
+void measure_priority(Bench& bench, const char* unit) {
+  constexpr int kThreads = 256;
+  const int wave = bench.sms() * bench.device().properties.maxThreadsPerMultiProcessor / kThreads;
+  const auto run = [&](int blocks) {
+    launch(compete<kUnit>, {blocks, kThreads}, 24, bench.output<longlong2>(), bench.memory<float>());
+  };
+  bench.measure(path("control/priority", unit, "wave_and_a_quarter"), "ns",
+                [&] { return bench.time([&] { run(wave * 5 / 4); }); });
+  bench.measure(path("control/priority", unit, "shortest_block"), "of the longest", [&] {
+    run(wave);
+    run(wave);
+    Series lives;
+    for (const auto [start, end] : bench.read_output<longlong2>(wave)) lives.push_back(end - start);
+    return std::ranges::min(lives) / std::ranges::max(lives);
+  });
+}
+
 void measure_branches(Bench& bench) {
   float* output = bench.output<float>();
   for (const int warps : {1, 32}) {
@@ -193,6 +236,9 @@ void measure_sync(Bench& bench, const std::string& name, Shape shape = {}, int t
 void run_control(Bench& bench) {
   measure_branches(bench);
   measure_constants(bench);
+  measure_priority<Unit::kFp32>(bench, "fp32");
+  measure_priority<Unit::kSfu>(bench, "sfu");
+  measure_priority<Unit::kShared>(bench, "shared");
   for (const int warps : {1, 2, 4, 8, 16, 32}) {
     measure_sync<Sync::kBlock>(bench, path("syncthreads/warps", warps), {1, warps * kWarpSize}, 128);
   }

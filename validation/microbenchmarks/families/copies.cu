@@ -42,21 +42,53 @@ __global__ void hold_sm(long long nanoseconds) {
   for (const long long start = global_nanoseconds(); global_nanoseconds() - start < nanoseconds;) __nanosleep(500);
 }
 
-/// How long after the start of a kernel that holds all the warps of some SMs a copy in another stream ends.
-void measure_beside_kernel(Bench& bench, const char* name, const std::function<void(cudaStream_t)>& move) {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  const int blocks_per_sm = bench.device().properties.maxThreadsPerMultiProcessor / kLargestBlock;
-  for (const int percent : {1, 50, 90, 100}) {
-    bench.measure(path("copies", name, "beside_kernel/percent", percent), "ns", [&] {
+using Move = std::function<void(cudaStream_t, std::size_t)>;
+
+class Stream {
+ public:
+  explicit Stream(int priority = 0) { check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, priority)); }
+  Stream(const Stream&) = delete;
+  ~Stream() { cudaStreamDestroy(stream_); }
+
+  cudaStream_t get() const { return stream_; }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+};
+
+/// The time of a copy in the room that a kernel leaves it on each SM, which shows the size of the driver's blocks and
+/// how much a warp of them keeps in flight. With too little room it ends after the kernel.
+void measure_beside_kernel(Bench& bench, const char* name, const Move& move) {
+  const Stream stream;
+  const int warps = bench.device().properties.maxThreadsPerMultiProcessor / kWarpSize;
+  for (const int room : {0, 2, 4, 8, 16, 24, 32}) {
+    bench.measure(path("copies", name, "beside_kernel/free_warps", room), "ns", [&] {
+      const auto work = [&] {
+        check(cudaDeviceSynchronize());
+        launch(hold_sm, {bench.sms() * 2, (warps - room) / 2 * kWarpSize}, 5'000'000LL);
+        move(stream.get(), 256 * kMiB);
+      };
+      work();
+      const auto intervals = bench.record(work);
+      return static_cast<double>(intervals.back().end - intervals.front().start);
+    });
+  }
+}
+
+/// How long after the start of a long copy a kernel of one wave ends, which shows how soon the driver's blocks make
+/// room.
+void measure_kernel_behind(Bench& bench, const char* name, const Move& move) {
+  const Stream stream;
+  for (const int priority : {0, -1}) {
+    const Stream other(priority);
+    bench.measure(path("copies", name, "kernel_behind", priority == 0 ? "equal" : "urgent"), "ns", [&] {
       return device_time(bench, [&] {
         check(cudaDeviceSynchronize());
-        launch(hold_sm, {bench.sms() * blocks_per_sm * percent / 100, kLargestBlock}, 500'000LL);
-        move(stream);
+        move(stream.get(), kGiB);
+        hold_sm<<<bench.sms() * 2, kLargestBlock, 0, other.get()>>>(0);
       });
     });
   }
-  check(cudaStreamDestroy(stream));
 }
 
 }  // namespace
@@ -75,11 +107,14 @@ void run_copies(Bench& bench) {
   copy("device_to_pageable", pageable.data(), device, kLargestHostCopy);
   copy("device_to_device", device, device + kGiB, kGiB);
   measure_sizes(bench, "memset", kGiB, [&](std::size_t bytes) { check(cudaMemsetAsync(device, 1, bytes)); });
-  measure_beside_kernel(bench, "device_to_device", [&](cudaStream_t stream) {
-    check(cudaMemcpyAsync(device, device + kGiB, kGiB, cudaMemcpyDefault, stream));
-  });
-  measure_beside_kernel(bench, "memset",
-                        [&](cudaStream_t stream) { check(cudaMemsetAsync(device, 1, 2 * kGiB, stream)); });
+  const Move within_gpu = [&](cudaStream_t stream, std::size_t bytes) {
+    check(cudaMemcpyAsync(device, device + kGiB, bytes, cudaMemcpyDefault, stream));
+  };
+  const Move fill = [&](cudaStream_t stream, std::size_t bytes) { check(cudaMemsetAsync(device, 1, bytes, stream)); };
+  for (const auto measure : {measure_beside_kernel, measure_kernel_behind}) {
+    measure(bench, "device_to_device", within_gpu);
+    measure(bench, "memset", fill);
+  }
 }
 
 }  // namespace warpline::microbench

@@ -82,10 +82,9 @@ __global__ void timed_chase(Ring ring, int rounds, unsigned* latencies) {
 }
 
 template <bool kThroughL1>
-double warm_latency(Bench& bench, const Ring& ring, std::size_t shared_bytes = 0) {
+double warm_latency(Bench& bench, const Ring& ring, Shape shape = {1, 256}) {
   link(ring);
-  return loop_cycles(bench, 128, chase<kThroughL1>, {1, 256, shared_bytes}, ring, ring.nodes, bench.output()) /
-         kLoadsPerTrip;
+  return loop_cycles(bench, 128, chase<kThroughL1>, shape, ring, ring.nodes, bench.output()) / kLoadsPerTrip;
 }
 
 double first_touch_latency(Bench& bench, const Ring& ring, int trips, const Action& prepare) {
@@ -131,6 +130,24 @@ void measure_distributions(Bench& bench) {
   distribution("l2_read_before", 2, false);
   distribution("l2_written_before", 1, false);
   distribution("dram", 1, true);
+}
+
+/// The most that L1 holds beside the carve-out that the driver chooses for a kernel of each shape.
+void measure_l1_capacity(Bench& bench) {
+  for (const int threads : {32, 128, 256, 512, 1024}) {
+    for (const std::size_t shared_kib : {0, 2, 8, 16}) {
+      bench.measure(path("latency/l1_capacity/threads", threads, "shared_kib", shared_kib), "KiB", [&] {
+        const auto latency = [&](int kib) {
+          return warm_latency<true>(bench, Ring(bench.memory(), kib * kKiB, kLineBytes),
+                                    {1, threads, shared_kib * kKiB});
+        };
+        const double hit = latency(4);
+        int held = 4;
+        for (int step = 128; step >= 4; step /= 2) held += latency(held + step) < 1.1 * hit ? step : 0;
+        return held;
+      });
+    }
+  }
 }
 
 void measure_footprints(Bench& bench) {
@@ -197,6 +214,7 @@ void measure_tlbs(Bench& bench) {
 
 void run_latency(Bench& bench) {
   measure_footprints(bench);
+  measure_l1_capacity(bench);
   measure_distributions(bench);
   measure_tlbs(bench);
   measure_host_memory(bench);

@@ -31,6 +31,7 @@ Selection Selection::replay_set() {
       "pipes/@(ffma|imad|imad_wide|iadd3|fsetp_and_sel|hfma2|dfma|mufu_ex2|f2i|f2fp|popc|shfl|redux)",
       "control/@(loop|if_else|loop_with_s2r|call|recursion|ragged_loop)",
       "control/ldc/@(latency/kib/1|latency/kib/32|divergent/latency)",
+      "control/priority/*/wave_and_a_quarter",
       "control/syncthreads/warps/@(4|32)",
       "control/@(fence/device_after_store|cluster_sync/blocks/2|cluster_sync/everywhere)",
       "control/fence/@(together|staggered)/sms/all",
