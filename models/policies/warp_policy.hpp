@@ -42,6 +42,8 @@ struct IssueChoice {
   std::span<const std::uint64_t, kMaxWarpsPerSubCore> arrival;  ///< By slot; an older warp has a lower number.
   WarpMask resident = 0;
   const WarpTable* warps = nullptr;
+  std::span<const std::uint64_t, kMaxWarpsPerSubCore> block_arrival =
+      arrival;  ///< The same for the warps of one block.
 
   WarpState warp(unsigned slot) const { return (*warps)[slot]; }
 };

@@ -33,6 +33,8 @@ class alignas(kHostLine) SubCore {
     resident_ |= bit(warp);
     warps_[warp.slot] = &warp;
     arrival_[warp.slot] = ++arrivals_;
+    if (std::exchange(latest_block_, warp.block) != warp.block) ++blocks_;
+    block_arrival_[warp.slot] = blocks_;
   }
   void remove(const Warp& warp) {
     resident_ &= ~bit(warp);
@@ -94,7 +96,7 @@ class alignas(kHostLine) SubCore {
     }
     issue_free_ = next_ = now + Cycles(1);
     const Table table(*this, now);
-    const unsigned slot = policy_->pick({eligible, running_, last_, arrival_, resident_, &table});
+    const unsigned slot = policy_->pick({eligible, running_, last_, arrival_, resident_, &table, block_arrival_});
     if (slot >= kMaxWarpsPerSubCore || (eligible >> slot & 1) == 0) [[unlikely]] {
       return pass(slot, now);
     }
@@ -214,7 +216,10 @@ class alignas(kHostLine) SubCore {
   std::array<WarpMask, kWheelSize> wheel_{};
   std::array<Warp*, kMaxWarpsPerSubCore> warps_{};
   std::array<std::uint64_t, kMaxWarpsPerSubCore> arrival_{};
+  std::array<std::uint64_t, kMaxWarpsPerSubCore> block_arrival_{};
   std::uint64_t arrivals_ = 0;
+  std::uint64_t blocks_ = 0;
+  const Block* latest_block_ = nullptr;
   Resource<Cycles> tensor_core_;
   Resource<Cycles> special_registers_;
   std::string_view policy_name_;

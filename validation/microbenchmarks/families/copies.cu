@@ -91,6 +91,28 @@ void measure_kernel_behind(Bench& bench, const char* name, const Move& move) {
   }
 }
 
+/// From the launch of a few kernels of 5 µs until the host has seen them end. Their commands share the link with
+/// `move`.
+void measure_launches_beside(Bench& bench, const char* name, const Move& move) {
+  const Stream copying;
+  const Stream launching;
+  for (const int kernels : {1, 2, 8}) {
+    bench.measure(path("copies", name, "launches_beside", kernels), "ns", [&] {
+      double time = 0;
+      bench.untraced([&] {
+        for (int i = 0; i < 16; ++i) move(copying.get(), kLargestHostCopy);
+        time = steadied([&] {
+          const auto start = std::chrono::steady_clock::now();
+          for (int i = 0; i < kernels; ++i) hold_sm<<<1, 1, 0, launching.get()>>>(5000);
+          check(cudaStreamSynchronize(launching.get()));
+          return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+        });
+      });
+      return time;
+    });
+  }
+}
+
 }  // namespace
 
 void run_copies(Bench& bench) {
@@ -107,6 +129,13 @@ void run_copies(Bench& bench) {
   copy("device_to_pageable", pageable.data(), device, kLargestHostCopy);
   copy("device_to_device", device, device + kGiB, kGiB);
   measure_sizes(bench, "memset", kGiB, [&](std::size_t bytes) { check(cudaMemsetAsync(device, 1, bytes)); });
+  measure_launches_beside(bench, "nothing", [](cudaStream_t, std::size_t) {});
+  measure_launches_beside(bench, "pinned_to_device", [&](cudaStream_t stream, std::size_t bytes) {
+    check(cudaMemcpyAsync(device, pinned.data(), bytes, cudaMemcpyDefault, stream));
+  });
+  measure_launches_beside(bench, "device_to_pinned", [&](cudaStream_t stream, std::size_t bytes) {
+    check(cudaMemcpyAsync(pinned.data(), device, bytes, cudaMemcpyDefault, stream));
+  });
   const Move within_gpu = [&](cudaStream_t stream, std::size_t bytes) {
     check(cudaMemcpyAsync(device, device + kGiB, bytes, cudaMemcpyDefault, stream));
   };
