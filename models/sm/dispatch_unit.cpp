@@ -7,6 +7,12 @@
 namespace warpline::models {
 namespace {
 
+bool passes_load_store_unit(OpClass kind) {
+  using enum OpClass;
+  return kind == kLoad || kind == kStore || kind == kAtomic || kind == kReduce || kind == kAsyncCopy ||
+         kind == kShuffle;
+}
+
 constexpr Time kLongestSleep = microseconds(1000);  // As PTX limits nanosleep.
 
 }  // namespace
@@ -53,6 +59,7 @@ void DispatchUnit::execute(SubCore& core, Warp& warp, const Op& op) {
   counters[Counter::kUnknownInstructions] += op.unknown ? 1 : 0;
   counters[Counter::kSubstitutedInstructions] += op.substituted ? 1 : 0;
   if (warp.mask == 0) {
+    if (passes_load_store_unit(op.kind)) wait_for_shared(core, warp, op, load_store_.pass_empty(warp, now));
     // It does nothing, but a counter that it signals still counts it.
     if (op.joins != kNoQueue && op.commits == op.joins && op.joins != kMatrixQueue) warp.groups.commit(op.commits, now);
     return;
@@ -119,17 +126,19 @@ void DispatchUnit::start_in_unit(SubCore& core, Warp& warp, const Op& op) {
   warp.finish_at(op, start + spec_.sm.source_read_latency, {start + Cycles(op.latency), op.result_stall});
 }
 
+void DispatchUnit::wait_for_shared(SubCore& core, Warp& warp, const Op& op, LoadStoreUnit::Slot slot) {
+  core.hold_port(kSharedPort, load_store_.shared_room_at(warp.sub_core));
+  warp.last_shared_access = slot.start;
+  warp.finish_at(op, slot.start + spec_.sm.source_read_latency, {slot.done, Stall::kShort});
+}
+
 void DispatchUnit::access_memory(SubCore& core, Warp& warp, const Op& op) {
   const traces::Access* const destination = op.accesses > 1 ? warp.access : nullptr;
   const traces::Access& access = warp.take_accesses(op);
   const traces::MemorySpace space = warp.block->patterns.of(access).space;
 
   if (space != traces::MemorySpace::kGlobal && space != traces::MemorySpace::kLocal) {
-    const LoadStoreUnit::Slot slot = load_store_.access_shared(warp, op, access, sm_.now);
-    core.hold_port(kSharedPort, load_store_.shared_room_at(warp.sub_core));
-    warp.last_shared_access = slot.start;
-    warp.finish_at(op, slot.start + spec_.sm.source_read_latency, {slot.done, Stall::kShort});
-    return;
+    return wait_for_shared(core, warp, op, load_store_.access_shared(warp, op, access, sm_.now));
   }
   warp.queued.hold();
   warp.for_sources(op, [](Token& token) { token.hold(); });

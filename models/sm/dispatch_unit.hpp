@@ -57,6 +57,7 @@ class DispatchUnit final : LoadStoreListener, BulkCopyListener {
   }
   void execute(SubCore& core, Warp& warp, const Op& op);
   void start_in_unit(SubCore& core, Warp& warp, const Op& op);
+  void wait_for_shared(SubCore& core, Warp& warp, const Op& op, LoadStoreUnit::Slot slot);
   void access_memory(SubCore& core, Warp& warp, const Op& op);
   void load_constant(Warp& warp, const Op& op);
   Cycles join_fence_round();

@@ -144,11 +144,11 @@ void LoadStoreUnit::access_global(const PendingOp& pending, const traces::Access
   unsigned data_cycles =
       std::max(l1_wavefronts(lines, spec_.l1.lines_per_cycle), divide_up(bytes_of(pattern), kLineSize.count()));
   if (destination != nullptr) {
-    // A cp.async comes by twice: once with its addresses, and again to write what it read, line by line.
-    const unsigned writes =
-        block.patterns.shared_cost(*destination, SharedAccess::kStore, spec_.shared.banks).wavefronts;
-    const unsigned reads = pending.op->skips_l1 ? divide_up(line_count, spec_.l1.lines_per_cycle) : data_cycles;
-    data_cycles = 1 + reads + std::max(writes, line_count);
+    // A cp.async writes what it has read line by line. If it bypasses L1, its data takes the way of a bulk copy's.
+    const auto writes = [&] {
+      return block.patterns.shared_cost(*destination, SharedAccess::kStore, spec_.shared.banks).wavefronts;
+    };
+    data_cycles = pending.op->skips_l1 ? 1 : std::max<unsigned>(writes(), 1) + std::max(line_count, 1U) - 1;
   }
   const Slot slot = use_data_array(warp, Cycles(data_cycles), spec_.l1.hit_latency, now);
   const L1Cache::Request request{

@@ -35,6 +35,8 @@ class LoadStoreUnit {
                 LoadStoreListener& listener);
 
   Slot access_shared(const Warp& warp, const Op& op, const traces::Access& access, Cycles now);
+  /// An access whose predicate is false in every lane takes a wavefront all the same.
+  Slot pass_empty(const Warp& warp, Cycles now) { return queue_shared(warp, Cycles(1), spec_.shared.latency, now); }
   /// Returns when it starts.
   Cycles shuffle(const Warp& warp, const Op& op, Cycles now);
   /// A wgmma's operands take their turn at the data array, a quarter for each warp. Returns when it begins,

@@ -21,6 +21,7 @@ constexpr int kSharedBytes = 16 * kKiB;
 WARPLINE_ACCESS(Load32, "ld.volatile.shared.b32 %0, [%1];");
 WARPLINE_ACCESS(Load64, "ld.volatile.shared.v2.b32 {%0, a}, [%1];");
 WARPLINE_ACCESS(Load128, "ld.volatile.shared.v4.b32 {%0, a, b, c}, [%1];");
+WARPLINE_ACCESS(LoadInNoLane, ".reg .pred p; setp.ne.u32 p, %2, 0; @p ld.volatile.shared.b32 %0, [%1];");
 WARPLINE_ACCESS(Store32, "st.volatile.shared.b32 [%1], %2;");
 WARPLINE_ACCESS(Store128, "st.volatile.shared.v4.b32 [%1], {%2, %2, %2, %2};");
 WARPLINE_ACCESS(AddInt, "atom.shared.add.u32 %0, [%1], %2;");
@@ -130,6 +131,8 @@ void run_shared(Bench& bench) {
   measure_interval<Load64>(bench, "load64", 8);
   measure_interval<Load128>(bench, "load128", 16);
   measure_interval<Load128>(bench, "load128_broadcast", 0);
+  measure_interval<LoadInNoLane>(bench, "load_in_no_lane", 4);
+  measure_latency_with_add<LoadInNoLane>(bench, "load_in_no_lane", 4);
   measure_interval<Store32>(bench, "store32", 4);
   measure_interval<Store128>(bench, "store128", 16);
   measure_latency_with_add<Load32>(bench, "load32", 4);

@@ -27,6 +27,49 @@ __global__ void wgmma_groups(int trips, float* output) {
   keep(output, sum_of(d));
 }
 
+/// Each group is followed by arithmetic, which can begin once the tensor core's queue has taken the whole group.
+template <class Wgmma, int kCount>
+__global__ void group_then_arithmetic(int trips, unsigned* cycles_to_issue, float* output) {
+  const WgmmaOperands operands(trips < 0);
+  float d[Wgmma::kRegisters] = {};
+  float value = threadIdx.x;
+  unsigned cycles = 0;
+#pragma unroll 1
+  for (int trip = 0; trip < trips; ++trip) {
+    const unsigned start = clock();
+    issue_wgmma_group<Wgmma, kCount>(d, operands);
+    cycles = clock() - start;
+#pragma unroll 1
+    for (int part = 0; part < 4 + (trips >> 30); ++part) {
+#pragma unroll
+      for (int i = 0; i < 64; ++i) asm volatile("fma.rn.f32 %0, %0, %0, %0;" : "+f"(value));
+    }
+    wait_for_wgmma<0>();
+  }
+  *cycles_to_issue = cycles;
+  keep(output, sum_of(d) + value);
+}
+
+template <class Wgmma, int... kCounts>
+void measure_queue(Bench& bench, const char* kind) {
+  const auto measure = [&](int count, auto kernel) {
+    for (const int warpgroups : {1, 2}) {
+      const std::string name =
+          path("wgmma", kind, "queue/n", 2 * Wgmma::kRegisters, "warpgroups", warpgroups, "group", count);
+      const auto run = [&] {
+        return loop_cycles(bench, 32, kernel, {1, warpgroups * kWarpgroupThreads, WgmmaOperands::kBytes},
+                           bench.output(), bench.memory<float>());
+      };
+      bench.measure(path(name, "with_arithmetic"), "cycles", run);
+      bench.measure(path(name, "issue"), "cycles", [&] {
+        run();
+        return bench.read_output<unsigned>(1).front();
+      });
+    }
+  };
+  (measure(kCounts, group_then_arithmetic<Wgmma, kCounts>), ...);
+}
+
 /// Two warpgroups multiply, and two more read shared memory as fast as it lets them.
 template <class Wgmma>
 __global__ void __launch_bounds__(4 * kWarpgroupThreads) products_beside_loads(int groups, int loads, float* output) {
@@ -77,6 +120,9 @@ void run_wgmma(Bench& bench) {
   measure_each<WgmmaRs8, WgmmaRs16, WgmmaRs32, WgmmaRs64, WgmmaRs128, WgmmaRs256>(bench, "f16_rs");
   measure_beside_loads<WgmmaSs128>(bench, "f16_ss");
   measure_beside_loads<WgmmaRs128>(bench, "f16_rs");
+  measure_queue<WgmmaSs128, 1, 2, 4, 8, 16>(bench, "f16_ss");
+  measure_queue<WgmmaSs256, 2, 4, 8, 16>(bench, "f16_ss");
+  measure_queue<WgmmaRs128, 2, 4, 8, 16>(bench, "f16_rs");
   measure_wgmma<WgmmaTf32>(bench, "tf32_ss");
   measure_wgmma<WgmmaFp8>(bench, "fp8_ss");
 }
