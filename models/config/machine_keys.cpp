@@ -95,6 +95,14 @@ void declare_pipes(Schema& schema, SmSpec& sm) {
              "What a wgmma's latency exceeds its interval by", 0);
   add_cycles(schema, "sm.tensor.warpgroup_min_interval", tensor.warpgroup_min_interval,
              "The interval of the smallest wgmma");
+  schema.add("sm.tensor.warpgroup_queue", tensor.warpgroup_queue, "The wgmmas that can wait at a tensor core")
+      .range(1, 64)
+      .optional();
+  schema
+      .add("sm.tensor.warpgroup_slowdown", tensor.warpgroup_slowdown,
+           "By how much a running wgmma lengthens the intervals of its sub-core's FP32 and SFU pipes")
+      .range(0.0, 16.0)
+      .optional();
   schema
       .add("sm.tensor.clock_drop", tensor.clock_drop,
            "How far a GPC's clock falls when it uses its tensor cores at all")

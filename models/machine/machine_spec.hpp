@@ -51,6 +51,8 @@ struct TensorSpec {
   bool warpgroup = false;
   Cycles warpgroup_latency;
   Cycles warpgroup_min_interval;
+  unsigned warpgroup_queue = 1;
+  double warpgroup_slowdown = 0;
   Frequency clock_drop;
   Frequency clock_load_drop;
   Cycles clock_recovery;

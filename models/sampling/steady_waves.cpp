@@ -171,10 +171,14 @@ std::vector<double> SteadyWaves::block_times(const std::vector<double>& costs, d
   }
   std::vector<double> times;
   for (const std::vector<std::uint32_t>& shape : survey_.shapes) {
-    const double busiest =
-        of_path[std::ranges::max(shape, {}, [&](std::uint32_t path) { return survey_.paths[path].instructions; })];
-    const double longest = of_path[std::ranges::max(shape, {}, [&](std::uint32_t path) { return of_path[path]; })];
-    times.push_back((longest > 1.1 * busiest ? longest : busiest) * picoseconds_per_cycle);
+    const auto length_of = [&](std::uint32_t path) { return survey_.paths[path].instructions; };
+    const std::uint32_t busiest = std::ranges::max(shape, {}, length_of);
+    double longest = 0;
+    for (const std::uint32_t path : shape) {
+      // One that only deals out tiles runs ahead of the others, so its last waits are much shorter than those seen.
+      if (length_of(path) * 10 >= length_of(busiest)) longest = std::max(longest, of_path[path]);
+    }
+    times.push_back((longest > 1.1 * of_path[busiest] ? longest : of_path[busiest]) * picoseconds_per_cycle);
   }
   return times;
 }

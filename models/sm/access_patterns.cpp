@@ -114,6 +114,33 @@ void AccessPatterns::global_lines(const traces::Access& access, const LaunchCont
   }
 }
 
+void AccessPatterns::pieces_to_copy(const traces::Access& source, const traces::Access& destination,
+                                    const LaunchContext& launch, LineAccesses& lines) const {
+  const traces::LanePattern& from = of(source);
+  const traces::LanePattern& to = of(destination);
+  if ((from.lanes & ~to.lanes) != 0) return;
+  lines.clear();
+  boost::container::static_vector<LineNumber, std::size_t{kWarpSize} * 2> rows;  // Of each piece.
+  LaneMask lanes = from.lanes;
+  for (const std::int64_t offset : trace_.offsets_of(from)) {
+    const LaneMask before = (lanes ^ (lanes - 1)) >> 1;
+    lanes &= lanes - 1;
+    const traces::TraceAddress lands =
+        destination.base + Bytes(trace_.offsets_of(to)[std::popcount(to.lanes & before)]);
+    const LineNumber row(lands.value() / kLineSize.count());
+    for_each_line(launch.resolve(source.base + Bytes(offset)), Bytes(from.width), [&](LineNumber line, WordMask words) {
+      std::size_t piece = lines.size();
+      while (piece > 0 && (lines[piece - 1].line != line || rows[piece - 1] != row)) --piece;
+      if (piece > 0) {
+        lines[piece - 1].words |= words;
+      } else {
+        lines.push_back({line, words});
+        rows.push_back(row);
+      }
+    });
+  }
+}
+
 void AccessPatterns::local_lines(const traces::Access& access, PhysicalAddress frame, LineAccesses& lines) const {
   constexpr std::uint64_t kFrameWords = (1U << 19) / kWordBytes;  // CUDA allows a thread 512 KiB.
   constexpr std::uint64_t kChunkLines = kLocalChunkSize / kLineSize;

@@ -40,6 +40,11 @@ class AccessPatterns {
 
   void global_lines(const traces::Access& access, const LaunchContext& launch, bool atomic, LineAccesses& lines);
 
+  /// Replaces the lines of a cp.async that bypasses L1 by its requests. Each answer lands in one row of shared memory,
+  /// so a line that straddles two there, as in a padded tile, is asked for twice.
+  void pieces_to_copy(const traces::Access& source, const traces::Access& destination, const LaunchContext& launch,
+                      LineAccesses& lines) const;
+
   /// Local memory interleaves the lanes word by word, so equal offsets share a line. `frame` is the warp's first chunk.
   void local_lines(const traces::Access& access, PhysicalAddress frame, LineAccesses& lines) const;
 

@@ -112,9 +112,8 @@ void DispatchUnit::start_in_unit(SubCore& core, Warp& warp, const Op& op) {
   } else if (op.kind == OpClass::kTensorAccess) {
     start = tensor_memory_.access(warp, op);
   } else if (op.kind == OpClass::kWarpgroupMma) {
-    // One may queue behind the one that is running.
-    start = core.tensor_core().reserve(load_store_.read_operands(op, start), Cycles(op.interval));
-    core.hold_port(op.port, start);
+    start = core.queue_wgmma(op, start);
+    load_store_.stream_operands(op, start);
     warp.block->busy_until = greatest(warp.block->busy_until, start + Cycles(op.interval));
     (*warp.counters)[Counter::kTensorCycles] += op.arithmetic_cycles;
     (*warp.counters)[Counter::kTensorOperandCycles] += op.operand_cycles;

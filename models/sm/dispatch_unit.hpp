@@ -23,6 +23,9 @@ class DispatchUnit final : LoadStoreListener, BulkCopyListener {
     if (op.arithmetic) [[likely]] {
       Counters& counters = *warp.counters;
       if (op.interval > 1) core.hold_port(op.port, now + Cycles(op.interval));
+      if (core.runs_wgmma(now)) [[unlikely]] {
+        core.yield_to_wgmma(op, now);
+      }
       counters[busy_counter_of(op.port)] += op.interval;
       if (op.port == port_of(Pipe::kTensor)) count_product(op, counters);
       counters[Counter::kRegisterBankCycles] += core.read_operands(op, now).count();

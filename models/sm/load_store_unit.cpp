@@ -1,5 +1,7 @@
 #include "models/sm/load_store_unit.hpp"
 
+#include <cmath>
+
 #include "sim/extremes.hpp"
 
 namespace warpline::models {
@@ -71,11 +73,23 @@ LoadStoreUnit::LoadStoreUnit(const MachineSpec& spec, const Policies& policies, 
   }
 }
 
+void LoadStoreUnit::stream_operands(const Op& op, Cycles start) {
+  constexpr double kLeastLeft = 0.25;  // As in wgmma/*/beside_loads.
+  operands_until_ = greatest(operands_until_, start + Cycles(op.interval));
+  left_by_operands_ = std::max(kLeastLeft, 1 - static_cast<double>(op.operand_cycles) / op.interval);
+}
+
 // `latency` is that of a one-cycle access to an idle unit.
 LoadStoreUnit::Slot LoadStoreUnit::use_data_array(const Warp& warp, Cycles cycles, Cycles latency, Cycles now) {
   (*warp.counters)[Counter::kL1DataCycles] += cycles.count();
   const Cycles addressed = queues_[warp.sub_core].address_stage.reserve(now, spec_.load_store.issue_interval);
-  const Cycles start = greatest(addressed, data_array_.reserve(now, cycles));
+  Cycles held = cycles;
+  if (const Cycles shared = operands_until_ - greatest(now, data_array_.free_at()); shared > Cycles(0)) [[unlikely]] {
+    const double beside =
+        std::min(static_cast<double>(shared.count()), static_cast<double>(cycles.count()) / left_by_operands_);
+    held += Cycles(std::llround(beside * (1 - left_by_operands_)));
+  }
+  const Cycles start = greatest(addressed, data_array_.reserve(now, held));
   warp.block->busy_until = greatest(warp.block->busy_until, start + cycles);
   return {start, start + spec_.load_store.wavefront_latency * (cycles.count() - 1) + latency};
 }
@@ -134,11 +148,12 @@ void LoadStoreUnit::access_global(const PendingOp& pending, const traces::Access
     block.patterns.global_lines(access, block.launch(), atomic, lines);
   }
   unsigned sectors = 0;
-  for (const LineAccess& line : lines) {
-    sectors += sector_count(sectors_touched(line.words));
-    lines_.push({line.line, line.words, line.passes, pending.op->floating ? line.depth : std::uint8_t{0}});
-  }
+  for (const LineAccess& line : lines) sectors += sector_count(sectors_touched(line.words));
   block.counters[sector_counter_of(operation, local)] += sectors;
+  if (destination != nullptr && pending.op->skips_l1 && !local)
+    block.patterns.pieces_to_copy(access, *destination, block.launch(), lines);
+  for (const LineAccess& line : lines)
+    lines_.push({line.line, line.words, line.passes, pending.op->floating ? line.depth : std::uint8_t{0}});
 
   const auto line_count = static_cast<unsigned>(lines.size());
   unsigned data_cycles =

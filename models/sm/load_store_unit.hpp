@@ -39,12 +39,8 @@ class LoadStoreUnit {
   Slot pass_empty(const Warp& warp, Cycles now) { return queue_shared(warp, Cycles(1), spec_.shared.latency, now); }
   /// Returns when it starts.
   Cycles shuffle(const Warp& warp, const Op& op, Cycles now);
-  /// A wgmma's operands take their turn at the data array, a quarter for each warp. Returns when it begins,
-  /// which is with the other three.
-  Cycles read_operands(const Op& op, Cycles now) {
-    const Cycles share(op.operand_cycles / spec_.sm.sub_cores);
-    return greatest(now, data_array_.reserve(now, share) - share * (spec_.sm.sub_cores - 1));
-  }
+  /// A wgmma reads its operands while it runs, and other accesses get what that leaves of the data array.
+  void stream_operands(const Op& op, Cycles start);
   /// When the sub-core's queue to shared memory next has room.
   Cycles shared_room_at(unsigned sub_core) const { return queues_[sub_core].shared_starts.front(); }
 
@@ -104,6 +100,8 @@ class LoadStoreUnit {
   Cycles tags_free_;
   bool out_of_credits_ = false;
   Resource<Cycles> data_array_;
+  Cycles operands_until_;
+  double left_by_operands_ = 1;  // Of the data array's cycles.
   Resource<Cycles> cluster_port_;
   std::vector<SubCoreQueues> queues_;
   Fifo<Queued> queued_;

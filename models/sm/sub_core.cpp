@@ -58,4 +58,20 @@ Warp* SubCore::pass(unsigned choice, Cycles now) {
   return nullptr;
 }
 
+Cycles SubCore::queue_wgmma(const Op& op, Cycles now) {
+  const Cycles start = tensor_core_.reserve(now, Cycles(op.interval));
+  wgmma_starts_.push(start);
+  if (wgmma_starts_.size() > wgmma_queue_) wgmma_starts_.pop();
+  if (wgmma_starts_.size() == wgmma_queue_) hold_port(op.port, greatest(now, wgmma_starts_.front()));
+  return start;
+}
+
+void SubCore::yield_to_wgmma(const Op& op, Cycles now) {
+  if (op.port != port_of(Pipe::kFp32) && op.port != port_of(Pipe::kSfu)) return;
+  owed_to_wgmma_ += op.interval * wgmma_slowdown_;
+  const auto paid = static_cast<std::int64_t>(owed_to_wgmma_);
+  owed_to_wgmma_ -= static_cast<double>(paid);
+  if (paid > 0) hold_port(op.port, now + Cycles(op.interval + paid));
+}
+
 }  // namespace warpline::models

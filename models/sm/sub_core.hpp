@@ -10,6 +10,7 @@
 
 #include "models/policies/policies.hpp"
 #include "models/sm/warp.hpp"
+#include "sim/engine/fifo.hpp"
 #include "sim/engine/resource.hpp"
 #include "sim/extremes.hpp"
 
@@ -24,6 +25,8 @@ class alignas(kHostLine) SubCore {
   SubCore(const MachineSpec& spec, const Policies& policies)
       : policy_(policies.warps.make(spec.policies.warps, spec)),
         operand_slack_(spec.sm.operand_slack),
+        wgmma_queue_(spec.sm.tensor.warpgroup_queue),
+        wgmma_slowdown_(spec.sm.tensor.warpgroup_slowdown),
         policy_name_(spec.policies.warps) {}
 
   unsigned resident() const { return std::popcount(resident_); }
@@ -148,8 +151,11 @@ class alignas(kHostLine) SubCore {
     return lost;
   }
 
-  /// Warpgroup MMAs run in the background, one after another.
-  Resource<Cycles>& tensor_core() { return tensor_core_; }
+  /// Warpgroup MMAs run in the background, one after another. Returns when the one just picked begins.
+  Cycles queue_wgmma(const Op& op, Cycles now);
+  bool runs_wgmma(Cycles now) const { return tensor_core_.free_at() > now; }
+  /// Lengthens the interval of the instruction just picked, if its pipe shares the registers' ports with a wgmma.
+  void yield_to_wgmma(const Op& op, Cycles now);
   Resource<Cycles>& special_registers() { return special_registers_; }
 
  private:
@@ -221,6 +227,10 @@ class alignas(kHostLine) SubCore {
   std::uint64_t blocks_ = 0;
   const Block* latest_block_ = nullptr;
   Resource<Cycles> tensor_core_;
+  unsigned wgmma_queue_;
+  double wgmma_slowdown_;
+  Fifo<Cycles> wgmma_starts_;  // Of the latest, as many as can wait.
+  double owed_to_wgmma_ = 0;   // In cycles.
   Resource<Cycles> special_registers_;
   std::string_view policy_name_;
   Cycles last_pass_;

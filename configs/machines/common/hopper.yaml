@@ -19,6 +19,8 @@ sm:
     fp64_flops: 256
     synchronous_share: 0.667
     warpgroup: true
+    warpgroup_queue: 8              # wgmma/*/queue
+    warpgroup_slowdown: 0.33        # wgmma/*/beside_arithmetic
     clock_drop: 165 MHz
     clock_load_drop: 170 MHz
 shared:

@@ -62,6 +62,10 @@ void add_pipes(Probes& all) {
   const Settings drop{"sm.tensor.clock_drop=100 MHz", "sm.tensor.clock_load_drop=100 MHz",
                       "sm.tensor.clock_recovery=3000 cycles"};
   const Sass wgmma("HGMMA.64x128x16.F32");
+  const TestKernel group_then_chain{.body = [=](WarpScript& warp) {
+    warp.loop(12, [&](unsigned) { warp << wgmma; });
+    warp.loop(100, [&](unsigned) { warp << chained("MUFU"); });
+  }};
   const Sass one_bank = Sass("FFMA").from(2).from(4).from(6);
   all.insert(
       all.end(),
@@ -82,6 +86,11 @@ void add_pipes(Probes& all) {
        {"", "sm.tensor.(fp16_flops|tf32_flops|int8_flops|fp64_flops|synchronous_share)", unrolled(matrices)},
        {"sm.tensor.latency", "", unrolled({chained("HMMA.16816.F32").stall(15), Sass("NOP").stall(9)}, compiled)},
        {"sm.tensor.fp64_min_interval", "", unrolled({Sass("DMMA.884")}), {"sm.tensor.fp64_min_interval=16 cycles"}},
+       {"", "sm.tensor.warpgroup_queue", once(group_then_chain), {"sm.tensor.warpgroup_queue=4"}},
+       {"sm.tensor.warpgroup_slowdown",
+        "",
+        unrolled({wgmma, Sass("MUFU"), Sass("MUFU"), Sass("MUFU"), Sass("MUFU")}),
+        {"sm.tensor.warpgroup_slowdown=8"}},
        {"sm.tensor.warpgroup_(latency|min_interval)", "",
         unrolled({Sass("HGMMA.64x8x16.F32").commits(), Sass("WARPGROUP.DEPBAR.LE").leaves_pending(0, 0)})},
        {"", "sm.tensor.operand_bytes_per_cycle", unrolled({wgmma}), {"sm.tensor.fp16_flops=65536"}},

@@ -81,6 +81,45 @@ __global__ void __launch_bounds__(4 * kWarpgroupThreads) products_beside_loads(i
     asm volatile("{.reg .b32 a, b, c, d; ld.volatile.shared.v4.b32 {a, b, c, d}, [%0];}" ::"r"(base));
 }
 
+/// One warpgroup multiplies, and another keeps the FP32 pipe or the SFU busy for less time than that takes.
+template <class Wgmma, bool kOnSfu>
+__global__ void __launch_bounds__(2 * kWarpgroupThreads)
+    products_beside_arithmetic(int groups, unsigned* cycles, float* output) {
+  constexpr int kTrips = 16;
+  constexpr int kPerTrip = 128;
+  const WgmmaOperands operands(groups < 0);
+  if (__shfl_sync(~0U, threadIdx.x / kWarpgroupThreads, 0) == 0)
+    return multiply_groups<Wgmma>(groups, operands, output);
+  float values[8];
+  for (int i = 0; i < 8; ++i) values[i] = threadIdx.x + i;
+  const unsigned start = clock();
+#pragma unroll 1
+  for (int trip = 0; trip < kTrips; ++trip) {
+#pragma unroll
+    for (int i = 0; i < kPerTrip; ++i) {
+      if (kOnSfu) asm volatile("ex2.approx.ftz.f32 %0, %0;" : "+f"(values[i % 8]));
+      if (!kOnSfu) asm volatile("fma.rn.f32 %0, %0, %1, %2;" : "+f"(values[i % 6]) : "f"(values[6]), "f"(values[7]));
+    }
+  }
+  *cycles = (static_cast<unsigned>(clock()) - start) / kTrips;
+  keep(output, sum_of(values));
+}
+
+template <class Wgmma, bool kOnSfu>
+void measure_beside_arithmetic(Bench& bench, const char* kind) {
+  for (const int groups : {0, 64}) {
+    bench.measure(path("wgmma", kind, "beside_arithmetic", kOnSfu ? "sfu" : "fp32", "groups", groups),
+                  "cycles/128 instructions", [&] {
+                    for (int run = 0; run < 2; ++run) {
+                      launch(products_beside_arithmetic<Wgmma, kOnSfu>,
+                             {1, 2 * kWarpgroupThreads, WgmmaOperands::kBytes}, groups, bench.output(),
+                             bench.memory<float>());
+                    }
+                    return bench.read_output<unsigned>(1).front();
+                  });
+  }
+}
+
 template <class Wgmma>
 void measure_beside_loads(Bench& bench, const char* kind) {
   for (const auto& [groups, loads] : {std::pair{32, 0}, {0, 1024}, {32, 256}, {32, 512}, {32, 1024}}) {
@@ -120,6 +159,8 @@ void run_wgmma(Bench& bench) {
   measure_each<WgmmaRs8, WgmmaRs16, WgmmaRs32, WgmmaRs64, WgmmaRs128, WgmmaRs256>(bench, "f16_rs");
   measure_beside_loads<WgmmaSs128>(bench, "f16_ss");
   measure_beside_loads<WgmmaRs128>(bench, "f16_rs");
+  measure_beside_arithmetic<WgmmaSs128, false>(bench, "f16_ss");
+  measure_beside_arithmetic<WgmmaSs128, true>(bench, "f16_ss");
   measure_queue<WgmmaSs128, 1, 2, 4, 8, 16>(bench, "f16_ss");
   measure_queue<WgmmaSs256, 2, 4, 8, 16>(bench, "f16_ss");
   measure_queue<WgmmaRs128, 2, 4, 8, 16>(bench, "f16_rs");

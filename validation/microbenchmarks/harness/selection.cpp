@@ -38,6 +38,7 @@ Selection Selection::replay_set() {
       "mma/@(f16_m16n8k16|tf32_m16n8k8|int8_m16n8k32|f64_m8n8k4)",
       "wgmma/f16_@(ss|rs)/n/@(16|64|256)",
       "wgmma/*/queue/n/128/warpgroups/*/group/@(4|16)/with_arithmetic",
+      "wgmma/*/beside_loads",
       "shared/@(load32/ways/1|load32/ways/8|load128|load_in_no_lane|store128|ldmatrix_x4|add_int|remote/cluster/2)",
       "l1/interval/@(coalesced32|coalesced128|same_banks/lines/8|own_banks/lines/32)",
       "latency/@(l1/kib/16|l2/mib/1|l2_written_before|dram|tlb/mib/2048)",
