@@ -63,8 +63,14 @@ void warn_about_length(const RunState& run, const RunOptions& options, const War
   constexpr double kInstructionsPerMinute = 60 * 2.5e6;
   double minutes = 0;
   for (const Tenant& tenant : run.tenants) {
-    minutes += static_cast<double>(tenant.progress().total_warp_instructions) *
-               static_cast<double>(tenant.plan().pace.repeat.value_or(1)) / kInstructionsPerMinute;
+    std::uint64_t instructions = tenant.progress().total_warp_instructions;
+    // The driver's kernels do nothing but move lines, which takes five times as long to simulate.
+    for (WorkId id = 0; id < tenant.works().size(); ++id) {
+      if (const LoadedKernel* kernel = tenant.launch(id).kernel; kernel != nullptr && moves_data(tenant.command(id)))
+        instructions += 4 * kernel->totals.warp_instructions;
+    }
+    minutes += static_cast<double>(instructions) * static_cast<double>(tenant.plan().pace.repeat.value_or(1)) /
+               kInstructionsPerMinute;
   }
   if (run.detached || minutes < 2 || !warn) return;
   const std::string length = minutes < 120       ? fmt::format("{:.0f} minutes", minutes)
@@ -116,7 +122,9 @@ class Simulation {
     if (front_end_.launches().ran_out_of_slots())
       options_.warn(
           fmt::format("some kernels started late, because at most {} can be simulated at once", kLaunchSlots));
-    RunResult result{.partial = interrupted_, .fabric = system_.fabric_result(), .dirty_at_end = system_.dirty_in_l2()};
+    RunResult result{.partial = interrupted_,
+                     .fabric = system_.fabric_result(),
+                     .dirty_at_end = run_.cold ? Bytes() : system_.dirty_in_l2()};
     std::move(front_end_).report(result);
     warn_about_shortcuts(result, options_.warn);
     return result;

@@ -69,6 +69,12 @@ Energy energy_of_moving(Bytes read, Bytes written, const MachineSpec& spec) {
   return energy_of(counters, spec);
 }
 
+Energy energy_of_write_back(Bytes written, const MachineSpec& spec) {
+  Counters counters;
+  counters[Counter::kDramWriteBytes] = written.count();
+  return energy_of(counters, spec);
+}
+
 double voltage_at(Frequency ceiling, const MachineSpec& spec) {
   const double lost = 1 - static_cast<double>(ceiling.count()) / static_cast<double>(spec.sm.clock.count());
   return std::clamp(1 - spec.power.voltage_slope * lost, spec.power.least_voltage, 1.0);

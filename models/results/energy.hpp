@@ -53,6 +53,7 @@ Energy energy_of(const Counters& counters, const MachineSpec& spec);
 
 /// Of a copy or a collective, whose data passes through L2 on its way from and to DRAM.
 Energy energy_of_moving(Bytes read, Bytes written, const MachineSpec& spec);
+Energy energy_of_write_back(Bytes written, const MachineSpec& spec);
 
 /// As a share of the full voltage, when the governor allows no higher clock than `ceiling`.
 double voltage_at(Frequency ceiling, const MachineSpec& spec);

@@ -121,9 +121,11 @@ std::optional<std::string> remark_on_key(std::string_view key, const MachineSpec
       std::ranges::none_of(result.kernels, has_mma_sync)) {
     return fmt::format("{} is of mma.sync, but these kernels use wgmma, which has the keys sm.tensor.warpgroup_*", key);
   }
-  // Copies between GPUs and collectives use L2 and DRAM too, outside any kernel's counters.
-  const bool beside_kernels = result.fabric.transfer_dram_bytes > Bytes(0) &&
-                              (key.starts_with("dram.") || key.starts_with("l2.") || key.starts_with("policies.dram_"));
+  // Copies and collectives use the memory system too, outside any kernel's counters.
+  const bool in_memory = key.starts_with("dram.") || key.starts_with("l2.") || key.starts_with("policies.dram_");
+  const bool on_the_way = key.starts_with("crossbar.") || key.starts_with("l1.") || key.starts_with("tlb.");
+  const bool beside_kernels = (in_memory && result.fabric.transfer_dram_bytes > Bytes(0)) ||
+                              ((in_memory || on_the_way) && result.of_copies[Counter::kBlocks] > 0);
   if (result.kernels.empty() || beside_kernels) return std::nullopt;
   for (const auto& [prefixes, signs, otherwise] : uses(spec)) {
     if (std::ranges::any_of(prefixes, [&](const std::string& prefix) { return key.starts_with(prefix); }) &&

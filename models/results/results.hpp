@@ -97,6 +97,7 @@ struct RunResult {
   bool partial = false;
   std::vector<KernelResult> kernels;  ///< Those that finished, by tenant, repetition and launch.
   Counters counters;                  ///< Summed over all launches.
+  Counters of_copies;  ///< Of the kernels with which the driver copies and fills, which are not among those.
   std::vector<TenantRun> tenants;
   FabricResult fabric;
   Bytes dirty_at_end;  ///< Written data that L2 still holds. Nothing waits for its write-back, but that takes energy.

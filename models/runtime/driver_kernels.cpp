@@ -12,11 +12,14 @@ namespace {
 
 // A smaller one is over in little more than copy.latency.
 constexpr Bytes kSmallestByKernel = mebibytes(2);
+// The bodies take about a second for each GiB to write and survey, so the largest sizes beyond this sum get none.
+constexpr Bytes kMostWritten = mebibytes(4096);
 
 // What an H100 does in the room that a kernel leaves it (`copies/*/beside_kernel`) shows these shapes.
 constexpr std::uint8_t kBytesPerThread = 16;
 constexpr unsigned kThreadsToCopy = 256;
 constexpr unsigned kThreadsToFill = 512;
+constexpr unsigned kRegisters = 16;
 constexpr Bytes kBytesPerWarp(std::int64_t{kBytesPerThread} * traces::kWarpSize);
 
 /// Writes its last buffer, with the data of the first if it has two.
@@ -27,10 +30,14 @@ struct Move {
 
 std::optional<Move> move_of(const traces::Command& command) {
   if (traces::given_duration(command)) return std::nullopt;
-  if (const auto* fill = std::get_if<traces::Memset>(&command.what)) return Move{{fill->destination}, fill->size};
+  const auto aligned = [](VirtualAddress address) {
+    return VirtualAddress(address.value() / kLineSize.count() * kLineSize.count());
+  };
+  if (const auto* fill = std::get_if<traces::Memset>(&command.what))
+    return Move{{aligned(fill->destination)}, fill->size};
   const auto* copy = std::get_if<traces::Copy>(&command.what);
   if (copy == nullptr || copy->direction != traces::Copy::Direction::kDeviceToDevice) return std::nullopt;
-  return Move{{copy->source, copy->destination}, copy->size};
+  return Move{{aligned(copy->source), aligned(copy->destination)}, copy->size};
 }
 
 std::vector<traces::Instruction> code_to_move(bool reads) {
@@ -65,14 +72,18 @@ traces::BlockTrace first_block(const traces::Kernel& kernel, std::uint32_t buffe
   return std::move(block).finish();
 }
 
+unsigned warps_that_fit(const SmSpec& sm) {
+  return std::min(sm.max_warps, sm.registers / sm.sub_cores / (kRegisters * traces::kWarpSize) * sm.sub_cores);
+}
+
 traces::KernelId write_kernel(traces::TraceWriter& writer, std::uint32_t buffers, std::int64_t warps,
                               const MachineSpec& spec) {
   const bool reads = buffers > 1;
   traces::Kernel kernel{.name = reads ? "memcpy" : "memset",
                         .block = {reads ? kThreadsToCopy : kThreadsToFill},
-                        .registers_per_thread = 16,
+                        .registers_per_thread = kRegisters,
                         .instructions = code_to_move(reads)};
-  kernel.block.x = std::min(kernel.block.x, spec.sm.max_warps * traces::kWarpSize);
+  kernel.block.x = std::min(kernel.block.x, warps_that_fit(spec.sm) * traces::kWarpSize);
   const std::int64_t per_block = kernel.warps_per_block();
   kernel.grid.x = static_cast<std::uint32_t>((warps + per_block - 1) / per_block);
   traces::BlockTrace block = first_block(kernel, buffers);
@@ -91,23 +102,20 @@ traces::KernelId write_kernel(traces::TraceWriter& writer, std::uint32_t buffers
 DriverKernels::DriverKernels(const std::vector<traces::Command>& commands, const std::vector<Work>& works,
                              const TraceDevices& devices, const MachineSpec& spec) {
   // On several modules a kernel would give pages their homes, which is for pages.copies_touch to decide.
-  if (spec.interconnect.modules * spec.span > 1) return;
-  std::map<std::pair<std::uint32_t, std::int64_t>, std::vector<WorkId>> users;  // By buffers and warps.
+  if (spec.interconnect.modules * spec.span > 1 || warps_that_fit(spec.sm) == 0) return;
+  std::map<std::pair<std::int64_t, std::uint32_t>, std::vector<WorkId>> users;  // By warps and buffers.
   for (WorkId id = 0; id < commands.size(); ++id) {
-    std::optional<Move> move = move_of(commands[id]);
-    if (!move || move->size < kSmallestByKernel || move->size > spec.dram.size || works[id].left_out ||
-        !devices.stays_in_own_memory(id))
-      continue;
-    for (VirtualAddress& buffer : move->buffers)
-      buffer = VirtualAddress(buffer.value() / kLineSize.count() * kLineSize.count());
-    users[{move->buffers.size(), move->size / kBytesPerWarp}].push_back(id);
-    launches_[id].buffers = std::move(move->buffers);
+    const std::optional<Move> move = move_of(commands[id]);
+    if (move && move->size >= kSmallestByKernel && !works[id].left_out && devices.stays_in_own_memory(id))
+      users[{move->size / kBytesPerWarp, move->buffers.size()}].push_back(id);
   }
+  std::int64_t left = kMostWritten / kBytesPerWarp;
+  std::erase_if(users, [&](const auto& entry) { return left < 0 || (left -= entry.first.first) < 0; });
   if (users.empty()) return;
-  trace_ = traces::temporary_trace("the driver's kernels", [&](traces::TraceWriter& writer) {
+  trace_ = traces::trace_in_memory("the driver's kernels", [&](traces::TraceWriter& writer) {
     for (const auto& [shape, ids] : users) {
-      const traces::KernelId kernel = write_kernel(writer, shape.first, shape.second, spec);
-      for (const WorkId id : ids) launches_[id].kernel = kernel;
+      const traces::KernelId kernel = write_kernel(writer, shape.second, shape.first, spec);
+      for (const WorkId id : ids) launches_[id] = {.kernel = kernel, .buffers = move_of(commands[id]).value().buffers};
     }
     writer.finish({});
   });

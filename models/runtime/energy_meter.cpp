@@ -81,9 +81,7 @@ void EnergyMeter::report(RunResult& result, Time simulated, Time now) const {
   Energy energy = energy_of_moving(moved / 2, moved / 2, spec_);
   energy[Consumer::kLinks] = result.fabric.joules;
   if (simulated > Time()) energy = energy * (to_seconds(result.busy.gpu) / to_seconds(simulated));
-  Counters write_back;
-  write_back[Counter::kDramWriteBytes] = result.dirty_at_end.count();
-  energy += energy_of(write_back, spec_);
+  energy += energy_of_write_back(result.dirty_at_end, spec_);
   for (std::size_t id = 0; id < tenants_.size(); ++id) {
     energy += tenants_[id].used * workload_.replicas;
     result.tenants[id].joules = tenants_[id].used.total() * workload_.replicas;

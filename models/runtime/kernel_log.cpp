@@ -58,6 +58,12 @@ bool KernelLog::add_again(std::uint32_t tenant, std::uint64_t launch, Time durat
   return true;
 }
 
+void KernelLog::add_copy(const Counters& counters, Time duration, Time simulated) {
+  copies_ += counters;
+  sources_.simulated += simulated;
+  sources_.reused += duration - simulated;
+}
+
 Counters KernelLog::counters() const {
   Counters sum = copies_;
   for (const Counters& tenant : counters_) sum += tenant;
@@ -74,6 +80,7 @@ void KernelLog::report(RunResult& result) && {
     return std::tie(kernel.tenant, kernel.repetition, kernel.launch);
   });
   result.kernels = std::move(kernels_);
+  result.of_copies = copies_;
   result.sources = sources_;
   for (std::size_t id = 0; id < counters_.size(); ++id) result.counters += result.tenants[id].counters = counters_[id];
 }

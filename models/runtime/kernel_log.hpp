@@ -24,7 +24,7 @@ class KernelLog {
   bool add_again(std::uint32_t tenant, std::uint64_t launch, Time duration, Cycles cycles, Frequency ceiling,
                  double joules, const Counters& counters);
 
-  void add_copy(const Counters& counters) { copies_ += counters; }
+  void add_copy(const Counters& counters, Time duration, Time simulated);
 
   /// Of all tenants' launches so far, with those of the driver's kernels.
   Counters counters() const;

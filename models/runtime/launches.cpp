@@ -172,7 +172,7 @@ void Launches::end(Slot slot, Time now) {
   table_[slot].waits_to_end = overlaps_running_launch(work);
   if (table_[slot].waits_to_end) return;
 
-  moves_data(run_.command_of(work)) ? collect_copy(slot) : collect(slot, now);
+  moves_data(run_.command_of(work)) ? collect_copy(slot, now) : collect(slot, now);
   run_.observer.launch_ended({work.tenant, work.id}, now);
   run_.ledger_of(work).add_work(-1, now);
   table_.remove(slot);
@@ -187,6 +187,13 @@ void Launches::end(Slot slot, Time now) {
   tell_overlapping_launches(work, now);
   distributor_.count_kernels(work, -1, now);
   streams_.end(work, now);
+}
+
+Time Launches::simulated_part(const LaunchTable::Entry& launch, Time now) const {
+  if (launch.outcome == nullptr) return now - launch.start;
+  const Outcome::Timing& timing = launch.outcome->timing;
+  const Time rehearsed = timing.length - timing.skipped + run_.spec.launch.start_latency + run_.spec.launch.end_latency;
+  return launch.is_first_use ? std::min(now - launch.start, rehearsed) : Time();
 }
 
 void Launches::collect(Slot slot, Time now) {
@@ -230,9 +237,7 @@ void Launches::collect(Slot slot, Time now) {
   if (outcome != nullptr) {
     result.counters = outcome->counters;
     result.link_load = outcome->timing.link_load;
-    const Time rehearsed = outcome->timing.length - outcome->timing.skipped + run_.spec.launch.start_latency +
-                           run_.spec.launch.end_latency;
-    return log_.add(std::move(result), launch.is_first_use ? std::min(duration, rehearsed) : Time());
+    return log_.add(std::move(result), simulated_part(launch, now));
   }
   const Time simulated = result.profiled ? Time() : duration;
   if (run_.detached) return log_.add(std::move(result), simulated);
@@ -246,12 +251,13 @@ void Launches::collect(Slot slot, Time now) {
 }
 
 // The driver's kernel is none of the program's, so only its energy is in the result.
-void Launches::collect_copy(Slot slot) {
+void Launches::collect_copy(Slot slot, Time now) {
   const LaunchTable::Entry& launch = table_[slot];
-  const auto close = [this, slot, account = run_.account_of(launch.work)](const Counters& counters) {
+  const auto close = [this, slot, duration = now - launch.start, simulated = simulated_part(launch, now),
+                      account = run_.account_of(launch.work)](const Counters& counters) {
     run_.energy.charge_launch(slot, account, energy_of(counters, run_.spec));
     run_.energy.close_launch(slot);
-    log_.add_copy(counters);
+    log_.add_copy(counters, duration, simulated);
   };
   if (run_.detached) return close(launch.outcome->counters);
   run_.defer([slot, close](Hardware& hardware) {

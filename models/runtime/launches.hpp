@@ -62,7 +62,8 @@ class Launches {
   void leave_sms(Slot slot, Time now);
   void end(Slot slot, Time now);
   void collect(Slot slot, Time now);
-  void collect_copy(Slot slot);
+  void collect_copy(Slot slot, Time now);
+  Time simulated_part(const LaunchTable::Entry& launch, Time now) const;
   void tell_overlapping_launches(WorkRef work, Time now);
 
   RunState& run_;

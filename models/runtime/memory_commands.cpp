@@ -120,7 +120,11 @@ void MemoryCommands::finish(WorkRef work, Time now) {
   count(work, -1, now);
   if (stays_on_device(run_.command_of(work))) distributor_.count_kernels(work, -1, now);
   const auto [read, written] = traffic_of(run_.command_of(work));
-  run_.energy.charge(run_.account_of(work), energy_of_moving(read, written, run_.spec));
+  Energy energy = energy_of_moving(read, written, run_.spec);
+  // What it leaves in L2 is charged when that is written back.
+  if (stays_on_device(run_.command_of(work)) && !ranges_touched(run_, work).empty())
+    energy = energy - energy_of_write_back(std::min(written, run_.spec.l2.size * run_.spec.span), run_.spec);
+  run_.energy.charge(run_.account_of(work), energy);
   end(work, now);
 }
 

@@ -31,7 +31,7 @@ std::vector<ConditionalKeys> conditional_keys(const models::MachineSpec& spec, m
   const std::string& pages = spec.policies.pages;
   return {
       {{"nvlink."}, carried("nvlink"), "nothing crossed an NVLink"},
-      {{"pcie.", "copy."}, copied || carried("pcie"), "nothing was copied, and nothing crossed PCIe"},
+      {{"pcie.", "copy."}, copied || carried("pcie"), "no copy engine ran, and nothing crossed PCIe"},
       {{"network.oversubscription"}, crossed_spine, "nothing crossed a spine; network.leaf_nics makes smaller leaves"},
       {{"interposer."}, carried("interposer"), "nothing crossed between modules"},
       {{"pages.threshold", "pages.most_moves", "pages.fault_latency", "pages.shootdown_latency"},

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -25,16 +26,23 @@ FileDescriptor open_nameless_file(const std::filesystem::path& folder) {
   return file;
 }
 
+TraceReader written_to(FileDescriptor file, const std::string& place, const std::string& name,
+                       const std::function<void(TraceWriter&)>& write) {
+  TraceWriter writer(AtomicFile(FileDescriptor(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0)), place));
+  write(writer);
+  return {std::move(file), name};
+}
+
 }  // namespace
 
 TraceReader temporary_trace(const std::string& name, const std::function<void(TraceWriter&)>& write) {
   const char* chosen = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): nothing here changes the environment.
   const std::filesystem::path folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  FileDescriptor file = open_nameless_file(folder);
-  TraceWriter writer(
-      AtomicFile(FileDescriptor(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0)), "a temporary file in " + folder.string()));
-  write(writer);
-  return {std::move(file), name};
+  return written_to(open_nameless_file(folder), "a temporary file in " + folder.string(), name, write);
+}
+
+TraceReader trace_in_memory(const std::string& name, const std::function<void(TraceWriter&)>& write) {
+  return written_to(FileDescriptor(::memfd_create("trace", MFD_CLOEXEC)), "a file in memory", name, write);
 }
 
 }  // namespace warpline::traces

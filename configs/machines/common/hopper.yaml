@@ -72,7 +72,7 @@ contexts:
   green_min_sms: 8                  # cuda.h of CUDA 12.6
   mig_profiles: h100
 policies:
-  warps: greedy-then-oldest-block   # H100 and H200: control/priority, and control/loop with 32 warps
+  warps: greedy-then-oldest-block   # H200: control/priority, and control/loop with 32 warps
 nvlink:                             # NVLink 4
   lanes: 18                         # stas00/ml-engineering
   lane_bandwidth: 23.6 GB/s         # of a nominal 25: copies between GH200s reach 22.2 a link (openfabric-systems/simllm)

@@ -67,6 +67,19 @@ TEST(WarpPolicies, ChooseAmongReadyWarpsAsTheirNamesSay) {
   EXPECT_EQ(issue_order("two-level", 200), "abcd....");
 }
 
+TEST(WarpPolicies, OfTheOldestBlockLetItsWarpsTakeTurns) {
+  const std::array<std::uint64_t, kMaxWarpsPerSubCore> arrival{3, 4, 1, 2};
+  const std::array<std::uint64_t, kMaxWarpsPerSubCore> blocks{2, 2, 1, 1};
+  const Machine machine = test_machine();
+  const auto policy = machine.policies->warps.make("greedy-then-oldest-block", machine.spec);
+  const auto pick = [&](WarpMask eligible, WarpMask last) {
+    return policy->pick({.eligible = eligible, .last = last, .arrival = arrival, .block_arrival = blocks});
+  };
+  for (const unsigned expected : {2, 3, 2, 3}) EXPECT_EQ(pick(0b1111, 0), expected);
+  EXPECT_EQ(pick(0b1111, 0b0001), 0U);
+  EXPECT_EQ(pick(0b0010, 0b1000), 1U);
+}
+
 TEST(WarpPolicies, ThatAreGreedyStayWithAWarpWhenAnOlderOneWakes) {
   SubCoreBench bench;
   bench.ready('c', 1);

@@ -97,6 +97,22 @@ TEST(DriverKernels, AreNotAmongTheProgramsKernelsButUseEnergy) {
   }
 }
 
+TEST(DriverKernels, LeaveHugeMovesToTheCopyEnginesAndFitASmallSm) {
+  const TestTrace huge = TestTrace().add({traces::Memset{kFar, mebibytes(8192)}});
+  EXPECT_EQ(replay(huge, {"dram.size=16 GiB"}).of_copies[Counter::kBlocks], 0);
+  const TestTrace small = TestTrace().add({traces::Memset{kFar, mebibytes(2)}});
+  EXPECT_EQ(replay(small, {"sm.registers=4096"}).of_copies[Counter::kStoreSectors], mebibytes(2) / kibibytes(1) * 32);
+}
+
+TEST(Memsets, PayForEachWriteToDramOnceWhateverRunsThem) {
+  for (const Bytes size : {kibibytes(256), mebibytes(1), mebibytes(2)}) {
+    const RunResult result = replay(TestTrace().add({traces::Memset{kFar, size}}),
+                                    {"power.picojoules.dram_read=0", "power.picojoules.dram_write=100"});
+    const double expected = 100e-12 * static_cast<double>(size.count());
+    EXPECT_NEAR(result.power.value_or(PowerResult()).energy[Consumer::kDram], expected, expected / 50);
+  }
+}
+
 TEST(DriverKernels, LeaveMemoryThatIsNotTheGpusOwnToTheCopyEngines) {
   const auto copying_us = [](traces::MemoryKind kind) {
     const TestTrace trace =

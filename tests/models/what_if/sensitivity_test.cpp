@@ -91,6 +91,11 @@ std::string remark(const std::string& setting, const Sass& instruction) {
   return remark_on_key(setting.substr(0, setting.find('=')), test_machine({setting}).spec, result).value_or("none");
 }
 
+TEST(IdleKeys, AreNotThoseThatALargeMemsetFeels) {
+  const RunResult result = replay(TestTrace().add({traces::Memset{TestTrace::kBuffer, mebibytes(2)}}).launch({}));
+  EXPECT_FALSE(remark_on_key("dram.bandwidth", test_machine().spec, result));
+}
+
 TEST(IdleKeys, SayWhyTheyDidNotCountAndWhatLimitsInstead) {
   const Sass wgmma("HGMMA.64x128x16.F32");
   EXPECT_EQ(remark("sm.pipes.fp64.latency=20 cycles", wgmma),

@@ -118,6 +118,30 @@ TEST(WarpgroupMma, ShowsItsLatencyOnlyWhenEveryGroupIsAwaited) {
   EXPECT_EQ(cycles(1), interval);
 }
 
+TEST(WarpgroupMma, LetsItsWarpGoOnOnceItIsQueuedButSlowsTheSfu) {
+  const TestKernel kernel{.body = [](WarpScript& warp) {
+    for (int i = 0; i < 8; ++i) warp << Sass("HGMMA.64x128x16.F32");
+    for (int i = 0; i < 160; ++i) warp << Sass("MUFU");
+  }};
+  const auto cycles = [&](const char* queue, const char* slowdown) {
+    return static_cast<double>(warm_run(kernel, {queue, slowdown}).cycles.count());
+  };
+  const double queued = cycles("sm.tensor.warpgroup_queue=8", "sm.tensor.warpgroup_slowdown=0");
+  EXPECT_NEAR(cycles("sm.tensor.warpgroup_queue=1", "sm.tensor.warpgroup_slowdown=0") - queued, 6 * 128, 16);
+  EXPECT_NEAR(cycles("sm.tensor.warpgroup_queue=8", "sm.tensor.warpgroup_slowdown=1") - queued, 8 * 128 / 2, 16);
+}
+
+TEST(WarpgroupMma, LeavesLoadsWhatItsOperandsDoNotTakeOfSharedMemory) {
+  const auto cycles = [](unsigned products) {
+    const auto body = [=](WarpScript& warp) {
+      warp.loop(products, [&](unsigned) { warp << Sass("HGMMA.64x128x16.F32"); });
+      warp.loop(60, [&](unsigned) { warp << Sass("LDS").at(shared(0, 128)); });
+    };
+    return static_cast<double>(warm_run({.body = body}, {"sm.tensor.warpgroup_queue=16"}).cycles.count());
+  };
+  EXPECT_NEAR(cycles(10) - cycles(1), 9 * 48, 100);
+}
+
 TEST(TensorLoad, SlowsTheClockByItsFixedAndItsLoadDependentDrop) {
   const auto duration = [](unsigned trips) {
     const auto body = [=](WarpScript& warp) {

@@ -108,6 +108,31 @@ TEST(BankConflicts, CostACycleForEachFurtherWordInOneBank) {
   }
 }
 
+TEST(PredicatedOff, AccessesTakeAWavefrontAndTheLatencyOfSharedMemory) {
+  const Sass nothing = Sass("LDS").at(shared(0)).only(0);
+  EXPECT_EQ(cycles_per_repeat(Sass(nothing).to(0).from(0)), 20);
+  EXPECT_EQ(cycles_per_repeat({.warps = 8, .body = [&](WarpScript& warp) { warp << nothing << nothing; }}), 8 * 2);
+}
+
+TEST(AsyncCopies, TakeAWavefrontForEachLineUnlessTheyBypassL1) {
+  const auto wavefronts = [](const char* opcode) {
+    const Sass copy = Sass(opcode).at(shared(0)).at(global(0, 16));
+    return warm_run({.body = [&](WarpScript& warp) { warp << copy; }}).counters[Counter::kL1DataCycles];
+  };
+  EXPECT_EQ(wavefronts("LDGSTS.E"), 4);
+  EXPECT_EQ(wavefronts("LDGSTS.E.BYPASS"), 1);
+}
+
+TEST(AsyncCopies, AskTwiceForALineThatStraddlesTwoRowsOfSharedMemory) {
+  const auto requests = [](std::int64_t padding) {
+    const Sass copy = Sass("LDGSTS.E.BYPASS.128").at(shared(padding, 16, 16)).at(global(0, 16, 16));
+    const Counters counters = warm_run({.body = [&](WarpScript& warp) { warp << copy; }}).counters;
+    EXPECT_EQ(counters[Counter::kLoadSectors], 16);
+    return counters[Counter::kCrossbarRequests];
+  };
+  EXPECT_EQ(requests(16) - requests(0), 4);
+}
+
 TEST(Coalescing, CountsSectorsAndTakesACycleForEachLine) {
   for (const auto& [stride, sectors, lines] : {std::array{4, 4, 1}, {8, 8, 2}, {32, 32, 8}, {128, 32, 32}}) {
     const Sass load = Sass("LDG.E").at(global(0, stride));

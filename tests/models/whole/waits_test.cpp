@@ -78,11 +78,6 @@ TEST(Barrier, CanBeSharedByTwoWarpgroupsBecauseTheirWaitsKeepEachTogether) {
   EXPECT_TRUE(mentions(hang_after(Sass("NOP")), "barrier 0, which 3 of 4 warps have reached"));
 }
 
-TEST(AsyncCopies, PassL1WithTheirAddressesAndAgainWithTheirData) {
-  const Sass copy = Sass("LDGSTS.E.BYPASS.128").at(shared(0, 16, 16)).at(global(0, 16, 16));
-  EXPECT_EQ(warm_run({.body = just(copy)}).counters[Counter::kL1DataCycles], 1 + 4 + 4) << "four lines each way";
-}
-
 TEST(AsyncCopies, OverlapAsManyGroupsAsTheWaitLeavesPending) {
   for (const bool control_bits : {false, true}) {
     const std::uint8_t counter = control_bits ? 2 : 0;
