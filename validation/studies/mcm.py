@@ -55,6 +55,8 @@ DESIGNS = {
     "first touch": ["mcm-4", *FIRST_TOUCH],
     # Fewer neighbouring blocks, which run in different modules, share a page of this size.
     "first touch, pages of 4 KiB": ["mcm-4", *FIRST_TOUCH, "pages.size=4KiB"],
+    # Pages of the same size, with as little locality, but with equally many in each module.
+    "pages in turn": ["mcm-4", *FIRST_TOUCH, "policies.pages=round-robin"],
     "L1.5, distributed": ["mcm-4", *ALL_IN_L15, *DISTRIBUTED],
     "mcm-4-optimized": ["mcm-4-optimized"],
     "monolithic-128": ["monolithic-128"],
@@ -84,6 +86,7 @@ CLAIMS = [
     Claim("distributed", "mcm-4", None, 0),
     Claim("first touch", "mcm-4", None, -0.047),
     Claim("first touch, pages of 4 KiB", "mcm-4", None, -0.047),
+    Claim("pages in turn", "mcm-4", None, None),
     Claim("L1.5, distributed", "mcm-4", 0.234, 0.101, "-33%"),
     Claim("mcm-4-optimized", "mcm-4", 0.51, 0.228, "-80%"),
     Claim("mcm-4-optimized", "monolithic-128", None, 0.455),
@@ -98,12 +101,15 @@ CLEARLY = 0.30
 class Run:
     kernel_ns: float
     remote_bytes: int
+    fullest_home: float
+    """The largest share of the pages that one module has."""
 
 
 def simulate(warpline: Warpline, design: str, trace: Path) -> Run:
     machine, *changes = DESIGNS[design]
     result = warpline.json("run", machine, trace, *(f"--set={change}" for change in changes))
-    return Run(kernel_ns(result), result["remote_bytes"])
+    pages = [home["pages"] for home in result["homes"]]
+    return Run(kernel_ns(result), result["remote_bytes"], max(pages, default=0) / max(1, sum(pages)))
 
 
 def percent(change: float | None) -> str:
@@ -135,7 +141,7 @@ def main() -> int:
         help="instead, compare with mcm-4 on the programs of validation/modules, which needs nvcc",
     )
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="simulations at once")
-    parser.add_argument("--each", action="store_true", help="also print every run's time and traffic")
+    parser.add_argument("--each", action="store_true", help="also print each run's time, traffic and fullest home")
     with command_line(parser) as (warpline, arguments), ThreadPoolExecutor(max(1, arguments.jobs)) as pool:
         claims, traces = CLAIMS, [SUITE / f"{workload}.wlt" for workload in arguments.workloads]
         if arguments.like_paper:
@@ -147,7 +153,8 @@ def main() -> int:
         results = pool.map(lambda point: simulate(warpline, *point), points)
         runs = dict(zip(points, results, strict=True))
     for (design, trace), run in runs.items() if arguments.each else []:
-        print(f"{trace.stem:18} {design:24} {run.kernel_ns / 1000:9.1f} us {run.remote_bytes / 2**20:9.1f} MiB")
+        figures = f"{run.kernel_ns / 1000:9.1f} us {run.remote_bytes / 2**20:9.1f} MiB {run.fullest_home:5.0%}"
+        print(f"{trace.stem:18} {design:28} {figures}")
     return int(not report(runs, claims, traces))
 
 
