@@ -25,10 +25,10 @@ sm:
     clock_load_drop: 170 MHz
 shared:
   carveouts_kib: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228]   # toolkit
-  carveout_headroom: 2              # H200: latency/l1_capacity
+  carveout_headroom: 2              # H100 and H200: latency/l1_capacity
 l1:
   size: 256 KiB                     # H200
-  reserved: 8 KiB                   # H200: latency/l1_capacity
+  reserved: 8 KiB                   # H100 and H200: latency/l1_capacity
   write_buffer: 16                  # H100: dram/structures
 tma:
   present: true
@@ -72,7 +72,7 @@ contexts:
   green_min_sms: 8                  # cuda.h of CUDA 12.6
   mig_profiles: h100
 policies:
-  warps: greedy-then-oldest-block   # H200: control/priority, and control/loop with 32 warps
+  warps: greedy-then-oldest-block   # H100 and H200: control/priority, and control/loop with 32 warps
 nvlink:                             # NVLink 4
   lanes: 18                         # stas00/ml-engineering
   lane_bandwidth: 23.6 GB/s         # of a nominal 25: copies between GH200s reach 22.2 a link (openfabric-systems/simllm)
