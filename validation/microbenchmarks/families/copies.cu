@@ -94,22 +94,29 @@ void measure_kernel_behind(Bench& bench, const char* name, const Move& move) {
 /// From the launch of a few kernels of 5 µs until the host has seen them end. Their commands share the link with
 /// `move`.
 void measure_launches_beside(Bench& bench, const char* name, const Move& move) {
+  using Clock = std::chrono::steady_clock;
   const Stream copying;
   const Stream launching;
-  for (const int kernels : {1, 2, 8}) {
-    bench.measure(path("copies", name, "launches_beside", kernels), "ns", [&] {
-      double time = 0;
-      bench.untraced([&] {
-        for (int i = 0; i < 16; ++i) move(copying.get(), kLargestHostCopy);
-        time = steadied([&] {
-          const auto start = std::chrono::steady_clock::now();
-          for (int i = 0; i < kernels; ++i) hold_sm<<<1, 1, 0, launching.get()>>>(5000);
-          check(cudaStreamSynchronize(launching.get()));
-          return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
-        });
+  const auto round_trip = [&](int kernels, std::chrono::microseconds idle) {
+    double time = 0;
+    bench.untraced([&] {
+      for (int i = 0; i < 64; ++i) move(copying.get(), kLargestHostCopy);
+      time = steadied([&] {
+        for (const auto end = Clock::now() + idle; Clock::now() < end;) {
+        }
+        const auto start = Clock::now();
+        for (int i = 0; i < kernels; ++i) hold_sm<<<1, 1, 0, launching.get()>>>(5000);
+        check(cudaStreamSynchronize(launching.get()));
+        return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
       });
-      return time;
     });
+    return time;
+  };
+  for (const int kernels : {1, 2, 8})
+    bench.measure(path("copies", name, "launches_beside", kernels), "ns", [&] { return round_trip(kernels, {}); });
+  for (const int us : {30, 100, 300, 1000, 3000}) {
+    bench.measure(path("copies", name, "launch_after_idle/us", us), "ns",
+                  [&] { return round_trip(1, std::chrono::microseconds(us)); });
   }
 }
 
