@@ -50,7 +50,8 @@ def under_mps(study: str, case: str, tenants: tuple[Tenant, ...], *percents: int
 
 
 def alone() -> list[Experiment]:
-    tenants = [Tenant(name) for name in ("compute", "memory", "device-copy", "upload", "fill", "resident", "gather", *PYTORCH)]
+    names = ("compute", "memory", "device-copy", "upload", "fill", "resident", "gather", *PYTORCH)
+    tenants = [Tenant(name) for name in names]
     tenants += [Tenant(name, endless=True) for name in BATCH_STEPS]
     return [Experiment("alone", each.trace, "whole GPU", "exclusive", (each,)) for each in tenants]
 

@@ -191,6 +191,20 @@ void add_shared_memory(Probes& all) {
        {"", "tma.outstanding_requests", unrolled({bulk}), {"tma.outstanding_requests=2"}}});
 }
 
+void add_carveouts(Probes& all) {
+  all.push_back({"l1.reserved",
+                 "",
+                 once(chasing(384, round_of(24))),
+                 {"shared.carveouts_kib=0", "l1.size=8 KiB", "l1.reserved=4 KiB"}});
+  TestKernel with_shared = chasing(640, round_of(80));
+  with_shared.shared = Bytes(512);
+  all.push_back(
+      {"shared.carveout_headroom",
+       "",
+       once(with_shared),
+       {"l1.size=16 KiB", "shared.carveouts_kib=[0, 2, 4, 8]", "sm.max_warps=4", "shared.carveout_headroom=2"}});
+}
+
 void add_caches(Probes& all) {
   const Settings small_l1{"shared.carveouts_kib=0", "l1.size=8 KiB"};
   const TestTrace hits = once(streaming("LDG.E.CG", 32, few_lines));
@@ -199,19 +213,12 @@ void add_caches(Probes& all) {
       .window = TestTrace::kBuffer, .size = kibibytes(8), .hit = traces::Retention::kEvictLast};
   const traces::Command in_window{traces::Launch{.buffers = {TestTrace::kBuffer}, .persistence = window}};
   const TestTrace persisting = once(chasing(256, round_of(256))).add(in_window).add(in_window);
-  TestKernel with_shared = chasing(640, round_of(80));
-  with_shared.shared = Bytes(512);
   const Settings wide_l2{"l2.bytes_per_cycle=128 B", "l2.write_bytes_per_cycle=128 B", "l2.slices=8"};
   const Settings halves{"l2.partitions=2"};
   const auto all_alike = [](unsigned trip, unsigned) { return trip; };
   all.insert(
       all.end(),
       {{"l1.hit_latency", "l1.size", once(chasing(384, round_of(48))), small_l1},
-       {"l1.reserved", "", once(chasing(384, round_of(24))), small_l1 + Settings{"l1.reserved=4 KiB"}},
-       {"shared.carveout_headroom",
-        "",
-        once(with_shared),
-        {"l1.size=16 KiB", "shared.carveouts_kib=[0, 2, 4, 8]", "sm.max_warps=4", "shared.carveout_headroom=2"}},
        {"", "l1.ways", once(chasing(256, [](unsigned trip, unsigned) { return scattered(trip % 40, 0); })), small_l1},
        {"", "l1.lines_per_cycle", unrolled({Sass("LDG.E").at(global(0, 132))}), {"l1.lines_per_cycle=2"}},
        {"", "l1.outstanding_reads", hits, {"l1.outstanding_reads=8"}},
@@ -542,8 +549,8 @@ void add_power(Probes& all) {
 
 std::vector<Probe> probes() {
   Probes all;
-  for (const auto add : {add_pipes, add_tensor_memory, add_fetching, add_shared_memory, add_caches, add_dram,
-                         add_launches, add_policies, add_links, add_collectives, add_power})
+  for (const auto add : {add_pipes, add_tensor_memory, add_fetching, add_shared_memory, add_carveouts, add_caches,
+                         add_dram, add_launches, add_policies, add_links, add_collectives, add_power})
     add(all);
   return all;
 }

@@ -128,7 +128,7 @@ TEST(WarpgroupMma, LetsItsWarpGoOnOnceItIsQueuedButSlowsTheSfu) {
   };
   const double queued = cycles("sm.tensor.warpgroup_queue=8", "sm.tensor.warpgroup_slowdown=0");
   EXPECT_NEAR(cycles("sm.tensor.warpgroup_queue=1", "sm.tensor.warpgroup_slowdown=0") - queued, 6 * 128, 16);
-  EXPECT_NEAR(cycles("sm.tensor.warpgroup_queue=8", "sm.tensor.warpgroup_slowdown=1") - queued, 8 * 128 / 2, 16);
+  EXPECT_NEAR(cycles("sm.tensor.warpgroup_queue=8", "sm.tensor.warpgroup_slowdown=1") - queued, 8 * 128 / 2.0, 16);
 }
 
 TEST(WarpgroupMma, LeavesLoadsWhatItsOperandsDoNotTakeOfSharedMemory) {
