@@ -117,9 +117,12 @@ class TimelineTest(unittest.TestCase):
     def check_power(self, result: Row, timeline: Timeline, gpus: int) -> None:
         end = result["time_ns"]
         joules = sum(timeline.area(f"GPU {gpu} power W", end) for gpu in range(gpus)) / 1e9
-        # The counters begin with the first kernel, and leave out the links.
+        # The counters begin with the first kernel, and leave out the links and the write-back after the end.
         parts = result["energy_j_by_component"]
         unseen = parts["idle"] * timeline.counters["GPU 0 power W"][0][0] / end + parts["links"]
+        command = [os.environ["WARPLINE"], "config", "h100", "--json", "-"]
+        h100 = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["machine"]
+        unseen += result["dirty_bytes_at_end"] * h100["power"]["picojoules"]["dram_write"] * 1e-12
         self.assert_near(joules + unseen, result["energy_j"], 0.01, "energy")
         ceilings = [mhz for gpu in range(gpus) for _, mhz in timeline.counters[f"GPU {gpu} clock ceiling MHz"]]
         self.assertAlmostEqual(min(ceilings), result["lowest_clock_hz"] / 1e6, delta=1)
