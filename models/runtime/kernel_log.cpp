@@ -82,7 +82,10 @@ void KernelLog::report(RunResult& result) && {
   result.kernels = std::move(kernels_);
   result.of_copies = copies_;
   result.sources = sources_;
-  for (std::size_t id = 0; id < counters_.size(); ++id) result.counters += result.tenants[id].counters = counters_[id];
+  for (std::size_t id = 0; id < counters_.size(); ++id) {
+    result.tenants[id].counters = counters_[id];
+    result.counters += counters_[id];
+  }
 }
 
 }  // namespace warpline::models

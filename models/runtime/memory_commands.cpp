@@ -95,18 +95,19 @@ void MemoryCommands::book(WorkRef work, Time now) {
   if (stays_on_device(command) && !distributor_.has_gpu(work)) return waiting_for_gpu_.push_back(work);
   const Observer::Transfer transfer = engines_.book(command, run_.share_of(work).instance, now);
   const Time duration = transfer.end - transfer.start;
-  const auto [read, written] = traffic_of(command);
-  const bool contends = duration >= shortest_contender_ && !traces::given_duration(command);
-  const Bandwidth load(contends ? std::llround(static_cast<double>((read + written).count()) / to_seconds(duration))
-                                : 0);
   count(work, 1, now);
   run_.energy.wake(now);
   run_.observer.transfer_booked({work.tenant, work.id}, transfer);
-  for (const auto& [time, change] : {std::pair(transfer.start, load), std::pair(transfer.end, load * -1)}) {
-    if (!contends) break;
-    run_.events.schedule(work, time, [this, instance = transfer.instance, rate = change](Time at) {
-      distributor_.add_transfer_load(instance, rate, at);
-    });
+  if (duration >= shortest_contender_ && !traces::given_duration(command)) {
+    const auto [read, written] = traffic_of(command);
+    const Bandwidth load(std::llround(static_cast<double>((read + written).count()) / to_seconds(duration)));
+    const auto change_load = [&](Time time, Bandwidth rate) {
+      run_.events.schedule(work, time, [this, instance = transfer.instance, rate](Time at) {
+        distributor_.add_transfer_load(instance, rate, at);
+      });
+    };
+    change_load(transfer.start, load);
+    change_load(transfer.end, load * -1);
   }
   run_.events.schedule(work, transfer.end, [this, work](Time at) { finish(work, at); });
 }
