@@ -1,6 +1,6 @@
 """Steps of real size in PyTorch, of about 0.1 to 10 ms. The list was fixed before any was measured or simulated.
 
-Each function builds its inputs and returns its step. Every third in alphabetical order is held out.
+Each function builds its inputs and returns its step.
 """
 
 import sys

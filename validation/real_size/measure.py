@@ -2,7 +2,7 @@
 """Runs the applications of real size on the GPU at hand.
 
   measure.py sustain FILE   loops each for seconds, and writes its time and power as JSON
-  measure.py once PART      runs each of one third once, in an NVTX range of its name. Part 3 is held out.
+  measure.py once PART      runs each of a part once, in an NVTX range of its name. Part 4 is held out.
 
 Capture a part with: warpline capture --profiler-range -o part-1.wlt -- measure.py once 1
 """
@@ -19,11 +19,13 @@ from pathlib import Path
 import pynvml
 import torch
 from applications import APPLICATIONS, Step, as_graph
+from held_out import HELD_OUT
 
 # The governor holds the limit as a mean over about a second, so a slowed application is measured after that.
 SHORT_RUN = (0.3, 0.9)
 LONG_RUN = (1.0, 3.0)
 EVICTION_BYTES = 512 << 20
+PARTS = [*([APPLICATIONS[name] for name in sorted(APPLICATIONS)[first::3]] for first in range(3)), HELD_OUT]
 
 
 def prepared(prepare: Callable[[], Step]) -> Step | None:
@@ -107,17 +109,18 @@ def sustain(step: Step) -> dict[str, float]:
 def sustain_all(file: Path) -> bool:
     pynvml.nvmlInit()
     results = {}
-    for name in sorted(APPLICATIONS):
-        if step := prepared(APPLICATIONS[name]):
+    applications = sorted((each.__name__, number, each) for number, part in enumerate(PARTS, 1) for each in part)
+    for name, part, prepare in applications:
+        if step := prepared(prepare):
             try:
-                results[name] = sustain(step)
+                results[name] = {"part": part, **sustain(step)}
             except RuntimeError:
                 traceback.print_exc()
                 continue
             print(name, results[name], flush=True)
             rows = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in results.items())
             file.write_text(f"{{\n{rows}\n}}\n", encoding="utf-8")
-    return len(results) == len(APPLICATIONS)
+    return len(results) == len(applications)
 
 
 def run_once(applications: list[Callable[[], Step]]) -> bool:
@@ -140,7 +143,6 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["sustain", path]:
             sys.exit(0 if sustain_all(Path(path)) else 1)
-        case ["once", "1" | "2" | "3" as number]:
-            part = sorted(APPLICATIONS)[int(number) - 1 :: 3]
-            sys.exit(0 if run_once([APPLICATIONS[name] for name in part]) else 1)
+        case ["once", "1" | "2" | "3" | "4" as number]:
+            sys.exit(0 if run_once(PARTS[int(number) - 1]) else 1)
     sys.exit(__doc__)

@@ -56,6 +56,11 @@ def alone() -> list[Experiment]:
     return [Experiment("alone", each.trace, "whole GPU", "exclusive", (each,)) for each in tenants]
 
 
+def rested() -> list[Experiment]:
+    names = ("gather", "memory", "mlp", "transformer", "convnet")
+    return [Experiment("rested", name, "whole GPU", "exclusive", (Tenant(name, period_us=PERIOD_US),)) for name in names]
+
+
 def occasional() -> list[Experiment]:
     experiments = []
     for busy, served in [("compute", "memory"), ("memory", "transformer"), ("mlp", "compute")]:
@@ -75,8 +80,6 @@ NEIGHBOURS = [
     *(("compute", served) for served in ("device-copy", "mlp")),
     ("upload", "memory"),
     ("mlp", "memory"),
-]
-HELD_OUT = [
     *(("fill", served) for served in ("memory", "mlp")),
     *(("device-copy", served) for served in ("resident", "gather")),
     *(("resident", served) for served in ("device-copy", "convnet")),
@@ -84,6 +87,15 @@ HELD_OUT = [
     ("compute", "fill"),
     ("memory", "gather"),
     ("upload", "resident"),
+]
+HELD_OUT = [
+    *(("fill", served) for served in ("convnet", "gather", "compute")),
+    *(("resident", served) for served in ("memory", "mlp")),
+    *(("device-copy", served) for served in ("compute", "transformer")),
+    *(("memory", served) for served in ("resident", "fill")),
+    ("mlp", "gather"),
+    ("upload", "compute"),
+    ("compute", "resident"),
 ]
 
 
@@ -142,5 +154,6 @@ def ranks() -> list[Experiment]:
     return experiments
 
 
-EXPERIMENTS = [*alone(), *occasional(), *neighbours("neighbours", NEIGHBOURS), *neighbours("held-out", HELD_OUT)]
+EXPERIMENTS = [*alone(), *rested(), *occasional()]
+EXPERIMENTS += [*neighbours("neighbours", NEIGHBOURS), *neighbours("held-out", HELD_OUT)]
 EXPERIMENTS += [*lock_step(), *green(), *chains(), *queues(), *ranks()]

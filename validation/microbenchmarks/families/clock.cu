@@ -10,16 +10,12 @@ namespace {
 
 template <class Load>
 void measure_load(Bench& bench, const std::string& name, Settings settings, int blocks) {
-  const auto run = [&](int trips) {
-    launch(sampled<Load>, {blocks, kLoadThreads, WgmmaOperands::kBytes}, trips, settings, bench.output<Sample>(),
-           bench.output<float>() + kMiB);
-  };
   const auto rest = [] { std::this_thread::sleep_for(std::chrono::milliseconds(2)); };
   for (const int trips : {1, 24}) {
     const std::string length = path("clock", name, trips == 1 ? "short" : "long");
     bench.measure_series(length, "ns, cycles/trip, GHz, then GHz in each sixteenth", [&] {
       if (settings.data != nullptr) launch(fill_random, {kGiB / 4 / 256, 256}, bench.memory<unsigned>());
-      const double nanoseconds = bench.time([&] { run(trips); }, rest);
+      const double nanoseconds = bench.time([&] { start_load<Load>(bench, settings, blocks, trips); }, rest);
       const Samples samples(bench, blocks);
       Series result = {nanoseconds, samples.cycles() / (trips * kSegments), samples.ghz()};
       for (int segment = 0; segment < kSegments; ++segment) result.push_back(samples.ghz(segment, segment + 1));
@@ -34,9 +30,7 @@ void measure_tensor_trigger(Bench& bench) {
     measure_load<MmaLoad<1>>(bench, path("single_mma/pause", pause), {.pause = pause, .random = false}, 1);
   }
   bench.measure_series("clock/mma_on_one_sm", "GHz of each block", [&] {
-    launch(sampled<MmaLoad<>>, {bench.sms(), kLoadThreads}, 8,
-           Settings{.pause = 32, .random = false, .working_blocks = 1}, bench.output<Sample>(),
-           bench.output<float>() + kMiB);
+    start_load<MmaLoad<>>(bench, {.pause = 32, .random = false, .working_blocks = 1}, bench.sms(), 8);
     const Samples samples(bench, bench.sms());
     Series result;
     for (int block = 0; block < bench.sms(); ++block) result.push_back(samples.ghz_of_block(block));
@@ -73,6 +67,9 @@ void run_clock(Bench& bench) {
   measure_load<WgmmaLoad<WgmmaTf32Wide>>(bench, "wgmma/tf32", {}, sms);
   measure_load<WgmmaLoad<WgmmaSs256, 8>>(bench, "wgmma/with_l2", {.data = data, .tiles = 2}, sms);
   measure_load<WgmmaLoad<WgmmaSs256, 4>>(bench, "wgmma/with_dram", {.data = data, .tiles = 256}, sms);
+  measure_load<MainLoop<0>>(bench, "main_loop/copied_kib/0", {}, sms);
+  measure_load<MainLoop<16>>(bench, "main_loop/copied_kib/16", {.data = data}, sms);
+  measure_load<MainLoop<32>>(bench, "main_loop/copied_kib/32", {.data = data}, sms);
   measure_load<Dense>(bench, "wgmma/pause/0", {}, sms);
 }
 

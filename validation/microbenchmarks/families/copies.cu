@@ -97,13 +97,11 @@ void measure_launches_beside(Bench& bench, const char* name, const Move& move) {
   using Clock = std::chrono::steady_clock;
   const Stream copying;
   const Stream launching;
-  const auto round_trip = [&](int kernels, std::chrono::microseconds idle) {
+  const auto round_trip = [&](int kernels) {
     double time = 0;
     bench.untraced([&] {
       for (int i = 0; i < 64; ++i) move(copying.get(), kLargestHostCopy);
       time = steadied([&] {
-        for (const auto end = Clock::now() + idle; Clock::now() < end;) {
-        }
         const auto start = Clock::now();
         for (int i = 0; i < kernels; ++i) hold_sm<<<1, 1, 0, launching.get()>>>(5000);
         check(cudaStreamSynchronize(launching.get()));
@@ -113,11 +111,7 @@ void measure_launches_beside(Bench& bench, const char* name, const Move& move) {
     return time;
   };
   for (const int kernels : {1, 2, 8})
-    bench.measure(path("copies", name, "launches_beside", kernels), "ns", [&] { return round_trip(kernels, {}); });
-  for (const int us : {30, 100, 300, 1000, 3000}) {
-    bench.measure(path("copies", name, "launch_after_idle/us", us), "ns",
-                  [&] { return round_trip(1, std::chrono::microseconds(us)); });
-  }
+    bench.measure(path("copies", name, "launches_beside", kernels), "ns", [&] { return round_trip(kernels); });
 }
 
 }  // namespace

@@ -39,6 +39,38 @@ __global__ void random_pieces(int trips, char* base, unsigned lanes, unsigned* o
   keep(output, sum);
 }
 
+/// One warp makes a chain of `loads` loads, `pitch` bytes apart. All other blocks flood memory for part of that time,
+/// so the kernel ends as much later as they have held the chain up.
+template <class Flood>
+__global__ void __launch_bounds__(kLargestBlock, 1)
+    chain_beside_flood(char* memory, int loads, unsigned pitch, int trips, unsigned* output) {
+  unsigned sum = 0;
+  if (blockIdx.x != 0) {
+    char* address = memory + ((blockIdx.x - 1) * kLargestBlock + threadIdx.x) * Flood::kBytes;
+#pragma unroll 4
+    for (int trip = 0; trip < trips; ++trip, address += (gridDim.x - 1) * kLargestBlock * Flood::kBytes)
+      sum ^= Flood::apply(address, trip);
+  } else if (threadIdx.x < kWarpSize) {
+#pragma unroll 1
+    for (int load = 0; load < loads; ++load) sum ^= Read4::apply(memory + kGiB + load * pitch + threadIdx.x * 4, 0);
+  }
+  keep(output, sum);
+}
+
+template <class Flood>
+void measure_beside_flood(Bench& bench, const char* flood, std::size_t bytes) {
+  const int trips = bytes / ((bench.sms() - 1) * kLargestBlock * Flood::kBytes);
+  const auto measure = [&](const char* source, int loads, unsigned pitch) {
+    const auto run = [&] {
+      launch(chain_beside_flood<Flood>, {bench.sms(), kLargestBlock, bench.device().exclusive_shared_bytes()},
+             bench.memory(), loads, pitch, trips, bench.output());
+    };
+    bench.measure(path("dram/chain_beside", flood, source), "ns", [&] { return bench.time(run, bench.flusher()); });
+  };
+  measure("from_dram", 128, 4 * kKiB + 512);
+  measure("from_l2", 256, 0);
+}
+
 template <class Access>
 void measure_strided(Bench& bench, const std::string& name, Spread spread = {}, std::size_t bytes = kStreamBytes) {
   bench.measure(path("dram", name), "GB/s", [&] {
@@ -159,6 +191,9 @@ void run_dram(Bench& bench) {
   measure_loaded_latency(bench);
   measure_loaded_copies<unsigned>(bench);
   measure_loaded_copies<uint4>(bench);
+  measure_beside_flood<Read16>(bench, "nothing", 0);
+  measure_beside_flood<Read16>(bench, "reads", 128 * kMiB);
+  measure_beside_flood<Write16>(bench, "writes", 128 * kMiB);
   measure_structures<3, 3>(bench);
   measure_structures<7, 7>(bench);
   measure_structures<8, 3>(bench);

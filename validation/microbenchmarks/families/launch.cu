@@ -255,6 +255,27 @@ void measure_jitter(Bench& bench, const char* name, bool waits) {
       });
 }
 
+/// What launches and the wait for them take after the host has made no call for a while. It spins meanwhile.
+void measure_after_rest(Bench& bench, int launches) {
+  for (const int us : {0, 100, 300, 1000, 3000, 10000, 30000}) {
+    bench.measure_series(
+        path("launch/host/after_rest/launches", launches, "us", us), "ns in all, and in launches", [&] {
+          const KernelChain chain;
+          Series whole;
+          Series calls;
+          const Action request = [&] {
+            const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(us);
+            while (std::chrono::steady_clock::now() < end) {
+            }
+            calls.push_back(host_nanoseconds(repeated(chain.once, launches)));
+            whole.push_back(calls.back() + host_nanoseconds([&] { check(cudaStreamSynchronize(chain.stream)); }));
+          };
+          bench.untraced(repeated(request, 41));
+          return Series{median(whole), median(calls)};
+        });
+  }
+}
+
 void measure_graph_nodes(Bench& bench) {
   for (const bool gap : {false, true}) {
     bench.measure(gap ? "launch/graph/gap" : "launch/graph/queued", "ns", [&] {
@@ -271,6 +292,7 @@ void run_launch(Bench& bench) {
   measure_untraced(bench);
   measure_jitter(bench, "launch", false);
   measure_jitter(bench, "launch_and_synchronize", true);
+  for (const int launches : {1, 8}) measure_after_rest(bench, launches);
   measure_small_kernels(bench);
   measure_grids(bench);
   measure_graph_nodes(bench);

@@ -1,6 +1,9 @@
 // Steady loads on one part of the GPU, and a kernel that runs one while it samples the clock.
 #pragma once
 
+#include <cuda_bf16.h>
+
+#include "validation/microbenchmarks/families/bulk_copies.cuh"
 #include "validation/microbenchmarks/families/wgmma.cuh"
 
 namespace warpline::microbench {
@@ -21,6 +24,11 @@ struct Settings {
   uint4* data = nullptr;
   unsigned tiles = 1;  ///< How much of `data` each block goes round, in trips. A power of two.
 };
+
+__device__ inline float random_float(unsigned seed) {
+  const unsigned pair = random_half_pair(seed);
+  return __low2float(*reinterpret_cast<const __half2*>(&pair)) * (1 + scramble(seed) * 1e-13F);
+}
 
 template <int kLoads>
 struct Reads {
@@ -111,6 +119,65 @@ struct WgmmaLoad {
   __device__ float result() { return sum_of(d) + reads.sum; }
 };
 
+/// The main loop of a library's product in BF16, on a tile of 128 by 256. Each step has other operands, and the sums
+/// begin anew at a depth of 4,096. Bulk copies replace `kCopiedKiB` of a step's 48 KiB, from 8 MiB of `data`.
+template <int kCopiedKiB>
+struct MainLoop {
+  static constexpr unsigned kStages = 4;
+  static constexpr unsigned kStageBytes = 2 * WgmmaOperands::kABytes + 256 * 128;
+  static constexpr unsigned kSharedBytes = kStages * kStageBytes + kKiB;
+  static constexpr unsigned kCopied = kCopiedKiB * kKiB;
+  static constexpr double kEvents = 2.0 * 2 * 128 * 256 * 64;
+  WgmmaOperands operands;
+  Stages stages;
+  float d[WgmmaBf16::kRegisters] = {};
+
+  __device__ explicit MainLoop(bool /*random*/)
+      : operands(false), stages({nullptr, kStageBytes, threadIdx.x == 0 ? kStages : 0, 0}) {
+    extern __shared__ __align__(1024) unsigned tiles[];
+    for (unsigned i = threadIdx.x; i < kStages * kStageBytes / 2; i += blockDim.x)
+      reinterpret_cast<__nv_bfloat16*>(tiles)[i] = random_float(i);
+    WARPLINE_SM90(asm volatile("fence.proxy.async.shared::cta;" ::: "memory");)
+    __syncthreads();
+  }
+  __device__ void run(const Settings& settings, unsigned trip) {
+    if (trip % 32 == 0) {
+      for (float& sum : d) sum = 0;
+    }
+    const unsigned warpgroup = __shfl_sync(~0U, threadIdx.x / kWarpgroupThreads, 0);
+    for (unsigned step = 2 * trip; step < 2 * trip + 2; ++step) {
+      const unsigned tile = stages.buffers + step % kStages * kStageBytes;
+      operands.b = WgmmaOperands::describe(tile);
+      operands.a = WgmmaOperands::describe(tile + 256 * 128 + warpgroup * WgmmaOperands::kABytes);
+      issue_wgmma_group<WgmmaBf16, WgmmaOperands::kSteps>(d, operands);
+      if (kCopied != 0 && threadIdx.x == 0) refill(settings, step);
+      __syncwarp();
+    }
+    wait_for_wgmma<0>();
+  }
+  // Nothing orders a copy with the products that read its stage, whose results do not matter.
+  __device__ void refill(const Settings& settings, unsigned step) {
+    const unsigned stage = step % kStages;
+    if (step >= kStages) stages.wait(stage, (step / kStages - 1) % 2 != 0);
+    stages.expect(stage, kCopied);
+    stages.load(stage, stage * kStageBytes,
+                settings.data + (blockIdx.x * 37 + step) % 170 * kStageBytes / sizeof(uint4), kCopied);
+    steps = step + 1;
+  }
+  __device__ float result() {
+    for (unsigned step = max(steps, kStages) - kStages; step < steps; ++step)
+      stages.wait(step % kStages, step / kStages % 2 != 0);
+    return sum_of(d);
+  }
+
+  unsigned steps = 0;  // That have begun a copy.
+};
+
+template <class Load>
+constexpr std::size_t kSharedBytesOf = WgmmaOperands::kBytes;
+template <int kCopiedKiB>
+constexpr std::size_t kSharedBytesOf<MainLoop<kCopiedKiB>> = MainLoop<kCopiedKiB>::kSharedBytes;
+
 template <class Load>
 __global__ void __launch_bounds__(kLoadThreads, 1)
     sampled(int trips, Settings settings, Sample* samples, float* output) {
@@ -137,7 +204,13 @@ __global__ void __launch_bounds__(kLoadThreads, 1)
 
 static __global__ void fill_random(unsigned* data) {
   const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
-  data[index] = random_half_pair(index);
+  reinterpret_cast<__nv_bfloat162*>(data)[index] = {random_float(2 * index), random_float(2 * index + 1)};
+}
+
+template <class Load>
+void start_load(Bench& bench, const Settings& settings, int blocks, int trips) {
+  launch(sampled<Load>, {blocks, kLoadThreads, kSharedBytesOf<Load>}, trips, settings, bench.output<Sample>(),
+         bench.output<float>() + kMiB);
 }
 
 /// The clock samples of the latest launch.

@@ -1,6 +1,5 @@
 // The board's power under steady loads of one kind, and how the governor answers those that draw too much.
 // Floating-point data is drawn from a bell curve, and integers are like addresses.
-#include <cuda_bf16.h>
 #include <cuda_fp8.h>
 
 #include <algorithm>
@@ -15,11 +14,6 @@ namespace {
 
 constexpr int kWarps = kLoadThreads / kWarpSize;
 constexpr int kOperations = 512;
-
-__device__ float random_float(unsigned seed) {
-  const unsigned pair = random_half_pair(seed);
-  return __low2float(*reinterpret_cast<const __half2*>(&pair)) * (1 + scramble(seed) * 1e-13F);
-}
 
 __device__ unsigned like_an_address(unsigned seed) {
   return 0x2a000000 + blockIdx.x * 0x8000 + seed % 37 * 0x400 + seed / 32 * 4;
@@ -60,9 +54,10 @@ struct Arithmetic {
     }
     for (int i = 0; i < 16; ++i) d[i] = Operation::operand(32 * threadIdx.x + i + 16);
   }
+  __device__ void step(int i) { Operation::apply(d[i % 16], a[(i + i / 16) % 8], b[(i + i / 128) % 8]); }
   __device__ void run(const Settings& /*settings*/, unsigned /*trip*/) {
 #pragma unroll
-    for (int i = 0; i < kOperations; ++i) Operation::apply(d[i % 16], a[(i + i / 16) % 8], b[(i + i / 128) % 8]);
+    for (int i = 0; i < kOperations; ++i) step(i);
   }
   __device__ float result() {
     Value sum = 0;
@@ -147,6 +142,34 @@ struct Products : WgmmaLoad<Wgmma, kLoads> {
 
 template <int kLoads = 0>
 using Bf16Products = Products<WgmmaBf16, __nv_bfloat16, 16, kLoads>;
+
+/// Products, and FP64 arithmetic while they run. It draws far more than the limit.
+struct ProductsAndArithmetic : Bf16Products<> {
+  Arithmetic<Fp64> arithmetic;
+  __device__ explicit ProductsAndArithmetic(bool random) : Bf16Products<>(random), arithmetic(random) {}
+  __device__ void run(const Settings& settings, unsigned trip) {
+    issue_wgmma_group<WgmmaBf16, 8>(d, operands);
+    arithmetic.run(settings, trip);
+    wait_for_wgmma<0>();
+  }
+  __device__ float result() { return sum_of(d) + arithmetic.result(); }
+};
+
+/// More than the limit without a tensor core, which would lower the clock by itself.
+struct TwoKindsOfArithmetic {
+  static constexpr double kEvents = 2 * kOperations * kWarps;
+  Arithmetic<Fp64> doubles;
+  Arithmetic<Fp16> halves;
+  __device__ explicit TwoKindsOfArithmetic(bool random) : doubles(random), halves(random) {}
+  __device__ void run(const Settings& /*settings*/, unsigned /*trip*/) {
+#pragma unroll
+    for (int i = 0; i < kOperations; ++i) {
+      doubles.step(i);
+      halves.step(i);
+    }
+  }
+  __device__ float result() { return doubles.result() + halves.result(); }
+};
 
 struct WarpProducts : MmaLoad<> {
   static constexpr double kEvents = 2.0 * 64 * kWarps * MmaF16::kMultiplyAdds;
@@ -257,24 +280,18 @@ class PowerBench {
   static constexpr double kSettled = 0.25;
   static constexpr const char* kUnit = "W, GHz set, GHz, events/ns";
 
-  template <class Load>
-  void start(const Settings& settings, int blocks, int trips) {
-    launch(sampled<Load>, {blocks, kLoadThreads, WgmmaOperands::kBytes}, trips, settings, bench_.output<Sample>(),
-           bench_.output<float>() + kMiB);
-  }
-
   /// Returns the trips of a launch of about 8 ms.
   template <class Load>
   int prepare(const Settings& settings, int blocks) {
     constexpr int kTrips = 16;
     if (settings.data != nullptr) launch(fill_random, {kGiB / 4 / 256, 256}, bench_.memory<unsigned>());
-    start<Load>(settings, blocks, kTrips);
+    start_load<Load>(bench_, settings, blocks, kTrips);
     return std::max(1.0, kTrips * 8e6 * bench_.ghz() / Samples(bench_, blocks).cycles());
   }
 
   template <class Load>
   Run run_load(const Settings& settings, int blocks, int trips, double seconds) {
-    return {meter_, seconds, [&] { start<Load>(settings, blocks, trips); },
+    return {meter_, seconds, [&] { start_load<Load>(bench_, settings, blocks, trips); },
             [&] { return Samples(bench_, blocks).ghz(); }};
   }
 
@@ -329,10 +346,17 @@ void run_power(Bench& bench) {
   power.measure<Products<WgmmaFp8Wide, __nv_fp8_e4m3, 32>>("wgmma/fp8", {}, few);
   power.measure<Bf16Products<>>("wgmma/zeros_everywhere", {.random = false}, sms);
   power.measure<Bf16Products<>>("wgmma/seldom", {.pause = 96}, sms);
+  power.measure<MainLoop<0>>("main_loop/copied_kib/0", {}, few);
+  power.measure<MainLoop<32>>("main_loop/copied_kib/32", {.data = data}, few);
+  power.measure<ProductsAndArithmetic>("wgmma_with_fp64", {}, few);
+  power.measure<TwoKindsOfArithmetic>("arithmetic", {}, few);
   power.measure_response<Bf16Products<>>("wgmma");
   power.measure_capped<Bf16Products<>>("wgmma", {}, sms);
-  for (const int pause : {12, 28})
-    power.measure_capped<Bf16Products<>>(path("wgmma_pause", pause), {.pause = pause}, sms);
+  power.measure_capped<Bf16Products<>>("wgmma_pause/12", {.pause = 12}, sms);
+  power.measure_capped<MainLoop<0>>("main_loop/copied_kib/0", {}, sms);
+  power.measure_capped<MainLoop<32>>("main_loop/copied_kib/32", {.data = data}, sms);
+  power.measure_capped<ProductsAndArithmetic>("wgmma_with_fp64", {}, sms);
+  power.measure_capped<TwoKindsOfArithmetic>("arithmetic", {}, sms);
   power.measure_capped<Bf16Products<8>>("wgmma_with_l2", {.data = data, .tiles = 2}, sms);
   power.measure_capped<Bf16Products<4>>("wgmma_with_dram", {.data = data, .tiles = 256}, sms);
 }

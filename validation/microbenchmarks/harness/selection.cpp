@@ -58,10 +58,10 @@ Selection Selection::replay_set() {
       "async_copy/tma/@(bulk/first|tensor/first|beside_wgmma)",
       "atomics/@(red_int/uniform|red_int/skewed|red_float/uniform|red_float/skewed|flag_chain|counter_barrier)",
       "atomics/flag_broadcast/*/blocks/128",
-      "dram/@(loaded_copy|structures)",
+      "dram/@(loaded_copy|chain_beside|structures)",
       "reuse/@(chain|written|rows|survival)",
       "reuse/persisting/*/mib/@(4|16)",
-      "clock/wgmma/pause/0/short",
+      "clock/@(wgmma/pause/0|main_loop/copied_kib/*)/short",
   });
 }
 
