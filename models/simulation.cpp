@@ -66,8 +66,7 @@ void warn_about_length(const RunState& run, const RunOptions& options, const War
     std::uint64_t instructions = tenant.progress().total_warp_instructions;
     // The driver's kernels do nothing but move lines, which takes five times as long to simulate.
     for (WorkId id = 0; id < tenant.works().size(); ++id) {
-      if (const LoadedKernel* kernel = tenant.launch(id).kernel; kernel != nullptr && moves_data(tenant.command(id)))
-        instructions += 4 * kernel->totals.warp_instructions;
+      if (tenant.launch(id).is_drivers) instructions += 4 * tenant.launch(id).kernel->totals.warp_instructions;
     }
     minutes += static_cast<double>(instructions) * static_cast<double>(tenant.plan().pace.repeat.value_or(1)) /
                kInstructionsPerMinute;

@@ -46,7 +46,7 @@ sm:
                                         # mma/f16_m16n8k16/throughput/warps/16 1212.9 FMA/cycle/SM
     fp64_min_interval: 16 cycles        # mma/f64_m8n8k4/throughput/warps/16 64.026 FMA/cycle/SM
     clock_drop: 179 MHz                 # clock/light_load 1.976 GHz; clock/mma/zeros/long 1.7968 GHz
-    clock_load_drop: 146 MHz            # clock/mma/zeros/long 1.7968 GHz; clock/wgmma/with_l2/long 1.6505 GHz
+    clock_load_drop: 140 MHz            # clock/mma/zeros/long 1.7968 GHz; clock/main_loop/copied_kib/32/long 1.6569 GHz
     warpgroup_latency: 40 cycles        # wgmma/f16_rs/n/128/latency 140.92 cycles; clock/mma/zeros/long 1.7968 GHz
                                         # wgmma/f16_rs/n/128/interval/warpgroups/2 67.866 cycles/instruction/SM
                                         # control/loop/warps/1 29.023 cycles/trip
@@ -151,8 +151,8 @@ dram:
     faw: 19.98 ns                       # dram/random/read/bytes/32 1025 GB/s; device/memory_bus_bits 5120
 
 launch:
-  submit_latency: 5010 ns               # launch/host/launch_and_synchronize 10275 ns; launch/empty/isolated 864 ns
-                                        # launch/host/launch 4400.6 ns
+  submit_latency: 5139 ns               # launch/host/launch_and_synchronize 9906 ns; launch/empty/isolated 864 ns
+                                        # launch/host/launch 3902.7 ns
   gap: 778 ns                           # launch/untraced/stream_period 1642.2 ns; launch/empty/queued 864 ns
   graph_gap: 0 ns                       # launch/untraced/graph_period 827.75 ns; launch/empty/queued 864 ns
   end_latency: 546 ns                   # launch/empty/isolated 864 ns; launch/wave/empty 218 ns/wave
@@ -169,9 +169,13 @@ copy:
   latency: 736 ns                       # copies/memset/bytes/256 736 ns
 
 host:
-  launch_cost: 3746 ns                  # launch/host/jitter/launch 3746 ns
-  graph_launch_cost: 2044 ns            # launch/host/graph_launch 2044 ns
-  jitter_percent: [80, 87, 92, 100, 111, 124, 184, 434]  # launch/host/jitter/launch 4327 ns
+  launch_cost: 3296 ns                  # launch/host/jitter/launch 3296 ns
+  graph_launch_cost: 1621 ns            # launch/host/graph_launch 1621 ns
+  jitter_percent: [86, 91, 94, 100, 109, 129, 181, 407]  # launch/host/jitter/launch 3629 ns
+  wake_cost: 13978 ns                   # launch/host/after_rest/beside_neighbour/us/3000 30866 ns
+                                        # launch/host/after_rest/beside_neighbour/us/10000 23839 ns
+                                        # launch/host/after_rest/beside_neighbour/us/30000 25387 ns
+                                        # launch/host/after_rest/beside_neighbour/us/0 11409 ns
   memory_latency: 526 ns                # latency/host_memory 2498.8 cycles; latency/l2/mib/1 273.19 cycles
   port_bandwidth: 48.5 GB/s             # host_memory/read/lines 48.516 GB/s
   port_interval: 1.74 ns                # host_memory/read/32_of_128 18.41 GB/s
@@ -184,30 +188,48 @@ contexts:
 
 power:
   limit: 700 W                          # power/limit 700 W
-  idle: 117 W                           # power/idle 117.36 W
-  window: 945 ms                        # power/response/wgmma: 733 W from 54 to 894 ms
-  peak_share: 1.05                      # power/response/wgmma: 733 W from 54 to 894 ms
-  interval: 54 ms                       # power/response/wgmma: 733 W from 54 to 894 ms
-  voltage_slope: 0.944                  # power/capped/wgmma 699.17 W; power/capped/wgmma 848260 events/ns
-                                        # power/wgmma/bf16 437.97 W; power/wgmma/bf16 325570 events/ns
-                                        # power/capped/wgmma 1.633 GHz
-  measured: true                        # power/logic 263.19 W
+  idle: 127 W                           # power/idle 127.17 W
+  window: 949 ms                        # power/response/wgmma: 762 W from 41 to 857 ms
+  peak_share: 1.09                      # power/response/wgmma: 762 W from 41 to 857 ms
+  interval: 41 ms                       # power/response/wgmma: 762 W from 41 to 857 ms
+  voltage_slope: 2.63                   # clock/mma/zeros/long 1.7968 GHz; power/capped/main_loop/copied_kib/0 699.97 W
+                                        # power/capped/main_loop/copied_kib/0 832290 events/ns
+                                        # power/main_loop/copied_kib/0 447.88 W
+                                        # power/main_loop/copied_kib/0 305620 events/ns
+                                        # power/capped/main_loop/copied_kib/0 1.5832 GHz
+                                        # power/capped/main_loop/copied_kib/32 699.19 W
+                                        # power/capped/main_loop/copied_kib/32 754540 events/ns
+                                        # power/main_loop/copied_kib/32 551.05 W
+                                        # power/main_loop/copied_kib/32 321840 events/ns
+                                        # power/capped/main_loop/copied_kib/32 1.4345 GHz
+  least_voltage: 0.714                  # clock/mma/zeros/long 1.7968 GHz; power/capped/main_loop/copied_kib/0 699.97 W
+                                        # power/capped/main_loop/copied_kib/0 832290 events/ns
+                                        # power/main_loop/copied_kib/0 447.88 W
+                                        # power/main_loop/copied_kib/0 305620 events/ns
+                                        # power/capped/main_loop/copied_kib/0 1.5832 GHz
+                                        # power/capped/main_loop/copied_kib/32 699.19 W
+                                        # power/capped/main_loop/copied_kib/32 754540 events/ns
+                                        # power/main_loop/copied_kib/32 551.05 W
+                                        # power/main_loop/copied_kib/32 321840 events/ns
+                                        # power/capped/main_loop/copied_kib/32 1.4345 GHz
+  measured: true                        # power/logic 281.25 W
   picojoules:
-    issue: 118                          # power/one_lane 174.42 W; power/one_lane 461.37 events/ns
-    registers: 5.55                     # power/logic 263.19 W; power/logic 493.1 events/ns; power/one_lane 174.42 W
-                                        # power/one_lane 461.37 events/ns
-    multiply: 2.49                      # power/multiply 298.59 W; power/multiply 482.54 events/ns
-    fp32: 6.87                          # power/fp32 424.76 W; power/fp32 596.31 events/ns
-    fp16: 13.8                          # power/fp16 552.57 W; power/fp16 589.22 events/ns
-    fp64: 35                            # power/fp64 584.9 W; power/fp64 330.22 events/ns
-    sfu: 4.09                           # power/sfu 170.62 W; power/sfu 124.8 events/ns
-    tensor: 0.915                       # power/wgmma/bf16 437.97 W; power/wgmma/bf16 325570 events/ns
-    tensor_fp64: 8.47                   # power/mma/fp64 300 W; power/mma/fp64 21197 events/ns
-    l1: 3.55                            # power/shared 249.17 W; power/shared 31953 events/ns
-    crossbar: 16.8                      # power/l2/read 390.99 W; power/l2/read 7053.1 events/ns
-    l2: 16.8                            # power/l2/read 390.99 W; power/l2/read 7053.1 events/ns
-    l2_link: 25.8                       # power/l2/write 309.81 W; power/l2/write 3808.4 events/ns
-    dram_read: 75.4                     # power/dram/read 487.36 W; power/dram/read 2912 events/ns
-                                        # power/l2/read 390.99 W; power/l2/read 7053.1 events/ns
-    dram_write: 62                      # power/dram/write 452.87 W; power/dram/write 2980.6 events/ns
-                                        # power/l2/write 309.81 W; power/l2/write 3808.4 events/ns
+    issue: 122                          # power/one_lane 186.86 W; power/one_lane 467.84 events/ns
+    registers: 6                        # power/logic 281.25 W; power/logic 491.49 events/ns; power/one_lane 186.86 W
+                                        # power/one_lane 467.84 events/ns
+    multiply: 2.31                      # power/multiply 316.8 W; power/multiply 489.66 events/ns
+    fp32: 7.3                           # power/fp32 457.61 W; power/fp32 603.85 events/ns
+    fp16: 14.9                          # power/fp16 607.72 W; power/fp16 608.16 events/ns
+    fp64: 36.6                          # power/fp64 617.01 W; power/fp64 330.04 events/ns
+    sfu: 4.51                           # power/sfu 182.37 W; power/sfu 120.6 events/ns
+    tensor: 0.979                       # power/main_loop/copied_kib/0 447.88 W
+                                        # power/main_loop/copied_kib/0 305620 events/ns
+    tensor_fp64: 8.67                   # power/mma/fp64 315.07 W; power/mma/fp64 21293 events/ns
+    l1: 3.6                             # power/shared 262.13 W; power/shared 32024 events/ns
+    crossbar: 16                        # power/l2/read 397.78 W; power/l2/read 7226.8 events/ns
+    l2: 16                              # power/l2/read 397.78 W; power/l2/read 7226.8 events/ns
+    l2_link: 28.2                       # power/l2/write 321.08 W; power/l2/write 3854.6 events/ns
+    dram_read: 69.5                     # power/dram/read 477.6 W; power/dram/read 2895.4 events/ns
+                                        # power/l2/read 397.78 W; power/l2/read 7226.8 events/ns
+    dram_write: 58.9                    # power/dram/write 457.38 W; power/dram/write 3023 events/ns
+                                        # power/l2/write 321.08 W; power/l2/write 3854.6 events/ns

@@ -46,7 +46,7 @@ sm:
                                         # mma/f16_m16n8k16/throughput/warps/16 1250.5 FMA/cycle/SM
     fp64_min_interval: 16 cycles        # mma/f64_m8n8k4/throughput/warps/16 63.99 FMA/cycle/SM
     clock_drop: 167 MHz                 # clock/light_load 1.98 GHz; clock/mma/zeros/long 1.8128 GHz
-    clock_load_drop: 232 MHz            # clock/mma/zeros/long 1.8128 GHz; clock/wgmma/with_l2/long 1.5813 GHz
+    clock_load_drop: 183 MHz            # clock/mma/zeros/long 1.8128 GHz; clock/main_loop/copied_kib/32/long 1.6298 GHz
     warpgroup_latency: 38 cycles        # wgmma/f16_rs/n/128/latency 139.59 cycles; clock/mma/zeros/long 1.8128 GHz
                                         # wgmma/f16_rs/n/128/interval/warpgroups/2 69.825 cycles/instruction/SM
                                         # control/loop/warps/1 28.99 cycles/trip
@@ -185,33 +185,52 @@ contexts:
 
 power:
   limit: 700 W                          # power/limit 700 W
-  idle: 121 W                           # power/idle 120.52 W
-  window: 559 ms                        # power/response/wgmma: 707 W from 28 to 552 ms
-  peak_share: 1.01                      # power/response/wgmma: 707 W from 28 to 552 ms
-  interval: 28 ms                       # power/response/wgmma: 707 W from 28 to 552 ms
-  voltage_slope: 0.849                  # power/capped/wgmma 690.92 W; power/capped/wgmma 830790 events/ns
-                                        # power/wgmma/bf16 386.06 W; power/wgmma/bf16 312350 events/ns
-                                        # power/capped/wgmma 1.7436 GHz
-  measured: true                        # power/logic 271.24 W
+  idle: 125 W                           # power/idle 124.8 W
+  window: 921 ms                        # power/response/wgmma: 697 W from 94 to 926 ms
+  peak_share: 1                         # power/response/wgmma: 697 W from 94 to 926 ms
+  interval: 94 ms                       # power/response/wgmma: 697 W from 94 to 926 ms
+  voltage_slope: 1.15                   # clock/mma/zeros/long 1.8128 GHz; power/capped/main_loop/copied_kib/0 690.49 W
+                                        # power/capped/main_loop/copied_kib/0 815020 events/ns
+                                        # power/main_loop/copied_kib/0 404.07 W
+                                        # power/main_loop/copied_kib/0 312880 events/ns
+                                        # power/capped/main_loop/copied_kib/0 1.5723 GHz
+                                        # power/capped/main_loop/copied_kib/32 687.67 W
+                                        # power/capped/main_loop/copied_kib/32 726960 events/ns
+                                        # power/main_loop/copied_kib/32 476.06 W
+                                        # power/main_loop/copied_kib/32 309800 events/ns
+                                        # power/capped/main_loop/copied_kib/32 1.3909 GHz
+  least_voltage: 0.714                  # clock/mma/zeros/long 1.8128 GHz; power/capped/main_loop/copied_kib/0 690.49 W
+                                        # power/capped/main_loop/copied_kib/0 815020 events/ns
+                                        # power/main_loop/copied_kib/0 404.07 W
+                                        # power/main_loop/copied_kib/0 312880 events/ns
+                                        # power/capped/main_loop/copied_kib/0 1.5723 GHz
+                                        # power/capped/main_loop/copied_kib/32 687.67 W
+                                        # power/capped/main_loop/copied_kib/32 726960 events/ns
+                                        # power/main_loop/copied_kib/32 476.06 W
+                                        # power/main_loop/copied_kib/32 309800 events/ns
+                                        # power/capped/main_loop/copied_kib/32 1.3909 GHz
+  measured: true                        # power/logic 267.95 W
   picojoules:
-    issue: 118                          # power/one_lane 178.17 W; power/one_lane 464.11 events/ns
-    registers: 5.85                     # power/logic 271.24 W; power/logic 493.36 events/ns; power/one_lane 178.17 W
-                                        # power/one_lane 464.11 events/ns
-    multiply: 2.54                      # power/multiply 300.05 W; power/multiply 464.24 events/ns
-    fp32: 7.14                          # power/fp32 436.51 W; power/fp32 591.6 events/ns
-    fp16: 14.4                          # power/fp16 564.27 W; power/fp16 578.15 events/ns
-    fp64: 36.6                          # power/fp64 606.83 W; power/fp64 329.26 events/ns
-    sfu: 4.31                           # power/sfu 173.74 W; power/sfu 120.02 events/ns
-    tensor: 0.78                        # power/wgmma/bf16 386.06 W; power/wgmma/bf16 312350 events/ns
-    tensor_fp64: 8.73                   # power/mma/fp64 309.48 W; power/mma/fp64 21285 events/ns
-    l1: 3.57                            # power/shared 253.78 W; power/shared 31997 events/ns
-    crossbar: 17.6                      # power/l2/read 453.25 W; power/l2/read 8213.2 events/ns
-    l2: 17.6                            # power/l2/read 453.25 W; power/l2/read 8213.2 events/ns
-    l2_link: 26.2                       # power/l2/write 341.96 W; power/l2/write 4224.4 events/ns
-    dram_read: 73.3                     # power/dram/read 629.55 W; power/dram/read 4011.7 events/ns
-                                        # power/l2/read 453.25 W; power/l2/read 8213.2 events/ns
-    dram_write: 58.9                    # power/dram/write 561.6 W; power/dram/write 3961.8 events/ns
-                                        # power/l2/write 341.96 W; power/l2/write 4224.4 events/ns
+    issue: 118                          # power/one_lane 181.85 W; power/one_lane 459.87 events/ns
+    registers: 5.65                     # power/logic 267.95 W; power/logic 478.3 events/ns; power/one_lane 181.85 W
+                                        # power/one_lane 459.87 events/ns
+    multiply: 2.51                      # power/multiply 304.42 W; power/multiply 473.02 events/ns
+    fp32: 8.15                          # power/fp32 470.07 W; power/fp32 616.33 events/ns
+    fp16: 14.8                          # power/fp16 579.01 W; power/fp16 588.49 events/ns
+    fp64: 34.5                          # power/fp64 589.98 W; power/fp64 331.66 events/ns
+    sfu: 4.39                           # power/sfu 178.23 W; power/sfu 121.47 events/ns
+    tensor: 0.822                       # power/main_loop/copied_kib/0 404.07 W
+                                        # power/main_loop/copied_kib/0 312880 events/ns
+    tensor_fp64: 8.57                   # power/mma/fp64 310.55 W; power/mma/fp64 21306 events/ns
+    l1: 3.63                            # power/shared 259.84 W; power/shared 32023 events/ns
+    crossbar: 16                        # power/l2/read 428.69 W; power/l2/read 8119.5 events/ns
+    l2: 16                              # power/l2/read 428.69 W; power/l2/read 8119.5 events/ns
+    l2_link: 27.1                       # power/l2/write 334.74 W; power/l2/write 4214.1 events/ns
+    dram_read: 66.1                     # power/dram/read 598.9 W; power/dram/read 4050.7 events/ns
+                                        # power/l2/read 428.69 W; power/l2/read 8119.5 events/ns
+    dram_write: 55.7                    # power/dram/write 546.99 W; power/dram/write 4001.1 events/ns
+                                        # power/l2/write 334.74 W; power/l2/write 4214.1 events/ns
 
 # Left as they are in the base:
 #   tma.copy_interval: async_copy/tma/tensor/burst/bytes/128 was not measured
+#   host.wake_cost: launch/host/after_rest/beside_neighbour/us/3000 was not measured

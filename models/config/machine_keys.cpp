@@ -107,7 +107,9 @@ void declare_pipes(Schema& schema, SmSpec& sm) {
       .add("sm.tensor.clock_drop", tensor.clock_drop,
            "How far a GPC's clock falls when it uses its tensor cores at all")
       .range(Frequency(0), megahertz(16'000));
-  schema.add("sm.tensor.clock_load_drop", tensor.clock_load_drop, "How much further it falls when they are always busy")
+  schema
+      .add("sm.tensor.clock_load_drop", tensor.clock_load_drop,
+           "How much further it falls in the main loop of a large product")
       .range(Frequency(0), megahertz(16'000));
   schema
       .add("sm.tensor.clock_recovery", tensor.clock_recovery,
@@ -268,7 +270,10 @@ void declare_sm_memory(Schema& schema, MachineSpec& spec) {
       .add("l1.outstanding_reads", l1.outstanding_reads,
            "Read requests, each of up to a line, that an SM can have in flight")
       .range(1, kMostCredits);
-  schema.add("l1.outstanding_writes", l1.outstanding_writes, "The same for writes and atomics").range(1, kMostCredits);
+  schema
+      .add("l1.outstanding_writes", l1.outstanding_writes,
+           "The sectors of writes and atomics that L2 has yet to acknowledge")
+      .range(1, kMostCredits);
   schema.add("l1.write_buffer", l1.write_buffer, "Partly written lines that wait for more stores to merge with them")
       .range(0, 64)
       .optional();
@@ -475,6 +480,11 @@ void declare_sharing(Schema& schema, HostSpec& host, ContextSpec& contexts) {
       .add("host.jitter_percent", host.jitter_percent,
            "A call's time against its median, at the quantiles 1%, 10%, 25%, 50%, 75%, 90%, 99% and 99.9%")
       .range(1, 100'000)
+      .optional();
+  schema
+      .add("host.wake_cost", host.wake_cost,
+           "What a tenant's first call after a rest of 1.5 ms or more takes longer while another tenant is at work")
+      .range(Time(), microseconds(1'000'000))
       .optional();
 
   schema.add("contexts.work_queues", contexts.work_queues, "Hardware queues that a context's streams take turns to use")

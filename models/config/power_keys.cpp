@@ -10,9 +10,10 @@ void declare_power(config::Schema& schema, PowerSpec& power) {
   add("window", power.window, "The time over which that average is taken", microseconds(1), microseconds(60'000'000));
   add("peak_share", power.peak_share, "How many times the limit it may draw while that average has room", 1.0, 10.0);
   add("interval", power.interval, "How often the governor sets the clock", microseconds(1), microseconds(1'000'000));
-  add("voltage_slope", power.voltage_slope, "The share of its voltage that the chip loses for a share of its clock",
-      0.0, 2.0);
-  add("least_voltage", power.least_voltage, "The share below which the voltage does not fall", 0.1, 1.0);
+  add("voltage_slope", power.voltage_slope,
+      "The share of its voltage that the chip loses for a share of its clock, at first", 0.0, 10.0);
+  add("least_voltage", power.least_voltage, "The share of its voltage that it approaches as the clock falls further",
+      0.1, 1.0);
   add("least_clock", power.least_clock, "The share of sm.clock below which the governor does not go", 0.03, 1.0);
   add("idle", power.idle, "What a GPU draws with a context and no work, leakage included", Power(0), Power(100'000));
   schema.add("power.measured", power.measured, "Whether the energies below were measured on this GPU").optional();

@@ -255,6 +255,7 @@ struct HostSpec {
   Time launch_cost;
   Time graph_launch_cost;
   std::vector<unsigned> jitter_percent{80, 86, 92, 100, 107, 114, 186, 371};  // As measured on the host of an H100.
+  Time wake_cost;
 };
 
 /// What the driver and the hardware allow contexts that share the GPU.
@@ -337,8 +338,8 @@ struct PowerSpec {
   Time window = microseconds(1'000'000);
   double peak_share = 1.08;
   Time interval = microseconds(70'000);
-  double voltage_slope = 0.85;
-  double least_voltage = 0.7;  // Assumed.
+  double voltage_slope = 2.6;
+  double least_voltage = 0.72;
   double least_clock = 0.125;  // Assumed.
   Power idle{114};
   bool measured = false;

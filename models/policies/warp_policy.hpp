@@ -65,16 +65,22 @@ inline unsigned next_after(unsigned slot, WarpMask warps) {
   return (slot + 1 + std::countr_zero(std::rotr(warps, static_cast<int>(slot + 1)))) % kMaxWarpsPerSubCore;
 }
 
-/// The last warp if it is eligible, else the eligible one whose arrival comes first under `before`.
-template <class Before>
-unsigned greedy_then(const IssueChoice& choice, Before before) {
+/// The last warp if it is eligible, else the eligible one whose `rank(slot)` comes first under `before`.
+template <class Before, class Rank>
+unsigned greedy_then(const IssueChoice& choice, Before before, Rank rank) {
   if ((choice.eligible & choice.last) != 0) return std::countr_zero(choice.last);
   unsigned best = std::countr_zero(choice.eligible);
   for (WarpMask rest = choice.eligible & (choice.eligible - 1); rest != 0; rest &= rest - 1) {
     const unsigned slot = std::countr_zero(rest);
-    best = before(choice.arrival[slot], choice.arrival[best]) ? slot : best;
+    best = before(rank(slot), rank(best)) ? slot : best;
   }
   return best;
+}
+
+/// The same by arrival.
+template <class Before>
+unsigned greedy_then(const IssueChoice& choice, Before before) {
+  return greedy_then(choice, before, [&](unsigned slot) { return choice.arrival[slot]; });
 }
 
 }  // namespace warpline::models

@@ -59,18 +59,21 @@ int note_build_id(dl_phdr_info* object, std::size_t /*size*/, void* result) {
 
 // What happens before a launch reaches the GPU, and between launches.
 bool is_outside_launches(std::string_view key) {
-  constexpr std::array<std::string_view, 11> kPrefixes{"power.",
+  constexpr std::array<std::string_view, 12> kPrefixes{"power.",
                                                        "copy.",
                                                        "contexts.",
                                                        "host.launch_cost",
                                                        "host.graph_launch_cost",
                                                        "host.jitter_percent",
+                                                       "host.wake_cost",
                                                        "launch.gap",
                                                        "launch.graph_gap",
                                                        "launch.submit_latency",
                                                        "launch.peer_latency",
                                                        "ideal.host"};
-  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return key.starts_with(prefix); });
+  // The energies decide how far a launch's own current lowers its clock.
+  return !key.starts_with("power.picojoules.") &&
+         std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return key.starts_with(prefix); });
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "models/policies/slice_chooser.hpp"
 #include "models/rehearsal/warming.hpp"
+#include "models/results/energy.hpp"
 #include "models/runtime/block_scheduler.hpp"
 #include "models/runtime/kernel_log.hpp"
 #include "models/sampling/steady_waves.hpp"
@@ -77,8 +78,7 @@ class PrivateGpu final : public Partition, public Receiver<Dispatch> {
       system_.end_launch(0, result);
     }
     outcome.timing.ahead = outcome.timing.length - std::min(outcome.timing.length, launch.triggered);
-    outcome.timing.clock =
-        Frequency(std::llround(static_cast<double>(system_.sm_cycle().count()) / to_seconds(engine_.now())));
+    note_clock(outcome);
     outcome.timing.link_load = result.link_load;
     outcome.timing.most_resident = launch.most_resident;
     note_homes(launch, outcome);
@@ -255,6 +255,14 @@ class PrivateGpu final : public Partition, public Receiver<Dispatch> {
     std::vector<InstructionProfile> sum(launch.survey.issues.size());
     launch.profile->add_to(sum);
     return sum;
+  }
+
+  void note_clock(Outcome& outcome) {
+    const double hertz = static_cast<double>(system_.sm_cycle().count()) / to_seconds(engine_.now());
+    const bool multiplies = outcome.counters[Counter::kTensorCycles] > outcome.counters[Counter::kFp64TensorCycles];
+    outcome.timing.clock = Frequency(std::llround(hertz));
+    outcome.timing.felt_below = std::min(
+        spec_.sm.clock, Frequency(std::llround(hertz / (multiplies ? clock_share_under_tensor_work(spec_.sm) : 1))));
   }
 
   void note_homes(const Launch& launch, Outcome& outcome) {

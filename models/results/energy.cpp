@@ -1,6 +1,7 @@
 #include "models/results/energy.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/machine/sectors.hpp"
 #include "traces/model/geometry.hpp"
@@ -75,9 +76,17 @@ Energy energy_of_write_back(Bytes written, const MachineSpec& spec) {
   return energy_of(counters, spec);
 }
 
+double clock_share_under_tensor_work(const SmSpec& sm) {
+  return 1 - static_cast<double>(sm.tensor.clock_drop.count()) / static_cast<double>(sm.clock.count());
+}
+
+// The top of the clock's range costs the most voltage.
 double voltage_at(Frequency ceiling, const MachineSpec& spec) {
   const double lost = 1 - static_cast<double>(ceiling.count()) / static_cast<double>(spec.sm.clock.count());
-  return std::clamp(1 - spec.power.voltage_slope * lost, spec.power.least_voltage, 1.0);
+  const double range = 1 - spec.power.least_voltage;
+  return lost <= 0 || range <= 0
+             ? 1
+             : spec.power.least_voltage + range * std::exp(-spec.power.voltage_slope * lost / range);
 }
 
 }  // namespace warpline::models

@@ -55,6 +55,9 @@ Energy energy_of(const Counters& counters, const MachineSpec& spec);
 Energy energy_of_moving(Bytes read, Bytes written, const MachineSpec& spec);
 Energy energy_of_write_back(Bytes written, const MachineSpec& spec);
 
+/// Tensor work lowers the clock by the same share at every voltage, and so under every ceiling.
+double clock_share_under_tensor_work(const SmSpec& sm);
+
 /// As a share of the full voltage, when the governor allows no higher clock than `ceiling`.
 double voltage_at(Frequency ceiling, const MachineSpec& spec);
 

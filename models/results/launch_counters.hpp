@@ -29,6 +29,7 @@ class LaunchCounters {
   };
 
   Counters& operator[](LaunchSlot slot) { return counters_[slot]; }
+  const Counters& operator[](LaunchSlot slot) const { return counters_[slot]; }
   Counters take(LaunchSlot slot) { return std::exchange(counters_[slot], {}); }
   Owner& owner(LaunchSlot slot) { return owners_[slot]; }
 

@@ -63,8 +63,8 @@ Demand::Demand(const Outcome& outcome, const MachineSpec& spec, const Allotment&
 }
 
 double Demand::stretch_under(Frequency ceiling) const {
-  if (ceiling >= timing.clock) return 1;
-  const double cycle = static_cast<double>(timing.clock.count()) / static_cast<double>(ceiling.count());
+  if (ceiling >= timing.felt_below) return 1;
+  const double cycle = static_cast<double>(timing.felt_below.count()) / static_cast<double>(ceiling.count());
   if (stretches.empty()) return 1 + (cycle - 1) * sm_share;
   std::size_t next = 0;
   while (next + 1 < stretches.size() && kSlowerCycles[next] < cycle) ++next;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/machine/sectors.hpp"
+#include "models/runtime/occupancy.hpp"
 #include "traces/model/block_builder.hpp"
 #include "traces/model/command_parts.hpp"
 #include "traces/wlt/temporary_trace.hpp"
@@ -73,7 +74,7 @@ traces::BlockTrace first_block(const traces::Kernel& kernel, std::uint32_t buffe
 }
 
 unsigned warps_that_fit(const SmSpec& sm) {
-  return std::min(sm.max_warps, sm.registers / sm.sub_cores / (kRegisters * traces::kWarpSize) * sm.sub_cores);
+  return std::min(sm.max_warps, warps_by_registers(kRegisters * traces::kWarpSize, sm));
 }
 
 traces::KernelId write_kernel(traces::TraceWriter& writer, std::uint32_t buffers, std::int64_t warps,

@@ -11,6 +11,8 @@ namespace warpline::models {
 namespace {
 
 constexpr auto& kQuantiles = HostSpec::kJitterQuantiles;
+// The cost of waking grows with the rest up to this (`launch/host/after_rest`).
+constexpr Time kLongRest = microseconds(1500);
 
 // Straight between the quantiles, and level beyond the outer ones.
 double jitter_at(const std::vector<unsigned>& jitter, double quantile) {
@@ -46,6 +48,7 @@ Host::Host(const MachineSpec& spec, const TenantPlan& plan, const std::vector<Wo
     : jitter_(spec.host.jitter_percent),
       jitters_(plan.jitter),
       submission_(spec.ideal.host ? Time() : plan.delays.submit_latency.value_or(spec.launch.submit_latency)),
+      wake_cost_(spec.ideal.host ? Time() : spec.host.wake_cost),
       next_(works.size()),
       gaps_(works.size()),
       random_(seed) {
@@ -76,6 +79,11 @@ Host::Host(const MachineSpec& spec, const TenantPlan& plan, const std::vector<Wo
     if (staged != nullptr && staged->blocks_host && !works[*before].blocks_host && !works[*before].left_out)
       gaps_[id] += spec.host.launch_cost + transfer_time(staged->size, spec.copy.pageable_bandwidth);
   }
+}
+
+Time Host::wake_cost(Time rest) const {
+  const double share = std::min(1.0, to_seconds(rest) / to_seconds(kLongRest));
+  return Time(std::llround(static_cast<double>(wake_cost_.count()) * share));
 }
 
 Time Host::gap_before(WorkId id) {

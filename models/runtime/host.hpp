@@ -17,6 +17,9 @@ class Host {
   /// From the previous command, or from the end of the wait for it, until this one is issued.
   Time gap_before(WorkId id);
 
+  /// What the first command of a repetition takes longer, after a rest beside another tenant's busy host.
+  Time wake_cost(Time rest) const;
+
   /// When a command that is issued at `now` reaches the GPU, in a repetition that `began` then.
   Time reaches_gpu(Time began, Time now) const {
     return (graph_launched_ ? began + *graph_launched_ : now) + submission_;
@@ -30,6 +33,7 @@ class Host {
   const std::vector<unsigned>& jitter_;
   bool jitters_;
   Time submission_;
+  Time wake_cost_;
   std::optional<Time> graph_launched_;  // A repetition that is one graph is submitted at its beginning, waits and all.
   std::vector<WorkId> firsts_;
   std::vector<WorkId> next_;

@@ -14,7 +14,7 @@ bool is_collective(const traces::Command& command) { return std::holds_alternati
 /// What a command counts as on the critical path.
 std::pair<PathPart::Kind, std::string_view> part_of(const Tenant& tenant, WorkId id) {
   using enum PathPart::Kind;
-  if (const LoadedKernel* kernel = tenant.launch(id).kernel; kernel != nullptr && !moves_data(tenant.command(id)))
+  if (const LoadedKernel* kernel = tenant.launch(id).kernel; kernel != nullptr && !tenant.launch(id).is_drivers)
     return {kKernel, kernel->kernel->name};
   if (const auto* call = std::get_if<traces::Collective>(&tenant.command(id).what))
     return {kCommunication, traces::name_of(call->kind)};

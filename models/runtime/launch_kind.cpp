@@ -135,7 +135,7 @@ std::optional<Rehearsal> LaunchKind::rehearsal_at_lower_clock(Frequency ceiling)
   const Demand& demand = *rehearsed_.front().demand;
   if (demand.sm_share >= kBoundBySms) return std::nullopt;
   const auto slower_by = [&](double cycle) {
-    return Frequency(std::llround(static_cast<double>(demand.timing.clock.count()) / cycle));
+    return Frequency(std::llround(static_cast<double>(demand.timing.felt_below.count()) / cycle));
   };
   if (known > 0 && ceiling >= slower_by(kSlowerCycles[known - 1] * kFarthestExtrapolation)) return std::nullopt;
   Rehearsal rehearsal = rehearsal_of(rehearsed_.front());

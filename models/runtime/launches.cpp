@@ -172,7 +172,7 @@ void Launches::end(Slot slot, Time now) {
   table_[slot].waits_to_end = overlaps_running_launch(work);
   if (table_[slot].waits_to_end) return;
 
-  moves_data(run_.command_of(work)) ? collect_copy(slot, now) : collect(slot, now);
+  run_.tenants[work.tenant].launch(work.id).is_drivers ? collect_copy(slot, now) : collect(slot, now);
   run_.observer.launch_ended({work.tenant, work.id}, now);
   run_.ledger_of(work).add_work(-1, now);
   table_.remove(slot);
@@ -340,7 +340,7 @@ void Launches::describe_waits(TenantId tenant, std::vector<std::string>& lines) 
     const LaunchTable::Entry& launch = table_[slot];
     if (launch.work.tenant != tenant || launch.unfinished_blocks == 0) continue;
     const std::string& name = kernel_of(launch.work).kernel->name;
-    const std::string what = moves_data(run_.command_of(launch.work))
+    const std::string what = run_.tenants[tenant].launch(launch.work.id).is_drivers
                                  ? "a " + name
                                  : fmt::format("launch {} of kernel {}", run_.order_of(launch.work).launch, name);
     lines.insert(lines.begin(), fmt::format("{}{} waits for {} blocks", what,

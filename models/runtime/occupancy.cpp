@@ -39,9 +39,9 @@ Bytes default_carveout(const Occupancy& occupancy, const MachineSpec& spec) {
 std::uint16_t SmUse::room_for(const Occupancy& occupancy, const SmSpec& sm) const {
   if (blocks == 0) return static_cast<std::uint16_t>(occupancy.blocks_per_sm);
   const BlockNeeds& needs = occupancy.needs;
-  // Registers come from a warp's own sub-core, so part of the file may be of no use to blocks of this shape.
+  // Part of the register file may be of no use to blocks of this shape.
   const unsigned per_warp = needs.registers / needs.warps;
-  const unsigned usable = sm.registers / sm.sub_cores / per_warp * sm.sub_cores * per_warp;
+  const unsigned usable = warps_by_registers(per_warp, sm) * per_warp;
   unsigned room = std::min({sm.max_blocks - blocks, (sm.max_warps - warps) / needs.warps,
                             (usable - std::min(usable, registers)) / needs.registers});
   if (needs.shared > Bytes(0)) room = std::min(room, static_cast<unsigned>((carveout - shared) / needs.shared));
@@ -88,8 +88,7 @@ Occupancy occupancy_of(const traces::Kernel& kernel, const MachineSpec& spec) {
   };
   limit_to(sm.max_warps / warps, "warps", fmt::format("{} warps, and an SM holds {}", warps, sm.max_warps),
            "sm.max_warps");
-  // A warp's registers all come from its own sub-core.
-  limit_to(sm.registers / sm.sub_cores / warp_registers * sm.sub_cores / warps, "registers",
+  limit_to(warps_by_registers(warp_registers, sm) / warps, "registers",
            fmt::format("{} warps of {} registers, and an SM has {} in {} sub-cores", warps, warp_registers,
                        sm.registers, sm.sub_cores),
            "sm.registers");

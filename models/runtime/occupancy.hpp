@@ -39,6 +39,11 @@ struct SmUse {
 /// NCCL's blocks leave too few registers for any other.
 inline Occupancy whole_sm(const SmSpec& sm) { return {{sm.max_warps, sm.max_warps}, 1}; }
 
+/// How many warps of so many registers each an SM holds. They all come from a warp's own sub-core.
+inline unsigned warps_by_registers(unsigned per_warp, const SmSpec& sm) {
+  return sm.registers / sm.sub_cores / per_warp * sm.sub_cores;
+}
+
 /// Throws InputError, naming the key to raise, when not even one block fits.
 Occupancy occupancy_of(const traces::Kernel& kernel, const MachineSpec& spec);
 

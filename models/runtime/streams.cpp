@@ -19,10 +19,11 @@ void Streams::begin_repetition(TenantId id, Time now) {
   TenantState& tenant = tenants_[id];
   const std::vector<Work>& works = run_.tenants[id].works();
   for (WorkId work = 0; work < works.size(); ++work) tenant.commands[work] = {.predecessors = works[work].predecessors};
+  const bool has_neighbour = std::ranges::any_of(tenants_, [](const TenantState& other) { return other.unended > 0; });
   tenant.unended = works.size();
-  tenant.began = now;
+  tenant.began = now + (has_neighbour ? tenant.host.wake_cost(now - tenant.ended.value_or(now)) : Time());
   run_.jobs.step_began(id, now);
-  for (const WorkId first : tenant.host.firsts()) issue_after_gap({id, first}, now);
+  for (const WorkId first : tenant.host.firsts()) issue_after_gap({id, first}, tenant.began);
   if (works.empty()) executor_.repetition_ended(id, now);
 }
 
@@ -103,7 +104,9 @@ void Streams::end(WorkRef work, Time now) {
     issue_next(work, now);
   }
   state.ended = true;
-  if (--tenants_[work.tenant].unended == 0) executor_.repetition_ended(work.tenant, now);
+  if (--tenants_[work.tenant].unended > 0) return;
+  tenants_[work.tenant].ended = now;
+  executor_.repetition_ended(work.tenant, now);
 }
 
 // A graph shortens the gaps within it and within a device only. A collective's own time includes its launch.

@@ -43,6 +43,7 @@ class Streams {
     std::vector<CommandState> commands;
     std::size_t unended = 0;
     Time began;
+    std::optional<Time> ended;
   };
 
   CommandState& state_of(WorkRef work) { return tenants_[work.tenant].commands[work.id]; }

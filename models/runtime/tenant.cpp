@@ -118,7 +118,7 @@ void Tenant::load_launches(unsigned sms, bool is_restricted, const WarningSink& 
 void Tenant::load_driver_kernels(const MachineSpec& spec) {
   const DriverKernels& driver = driver_.emplace(plan_.trace->commands(), works_, devices_, spec);
   for (const auto& [id, launch] : driver.launches()) {
-    launches_[id] = {&library_.load(driver.trace(), launch.kernel), &launch.buffers};
+    launches_[id] = {&library_.load(driver.trace(), launch.kernel), &launch.buffers, true};
     progress_.total_warp_instructions += launches_[id].kernel->totals.warp_instructions;
   }
 }

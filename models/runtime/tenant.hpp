@@ -20,6 +20,7 @@ class Tenant {
   struct Launch {
     const LoadedKernel* kernel = nullptr;
     const std::vector<VirtualAddress>* buffers = nullptr;
+    bool is_drivers = false;
   };
 
   /// Its processes get the address spaces from `first_address_space` on. Throws InputError when a selected kernel

@@ -121,7 +121,8 @@ struct Outcome {
     Time spread;          ///< Among the last forecasts.
     std::uint64_t most_resident = 0;  ///< Blocks at once.
     double link_load = 0;
-    Frequency clock;  ///< The mean of the SMs', which tensor work lowers.
+    Frequency clock;       ///< The mean of the SMs', which tensor work lowers.
+    Frequency felt_below;  ///< The ceiling under which that clock falls.
   };
 
   Timing timing;

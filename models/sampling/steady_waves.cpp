@@ -15,6 +15,8 @@ constexpr std::size_t kAgreeingForecasts = 3;
 constexpr double kLargestSpread = 0.01;
 // What a forecast may owe to instructions that have yet to run, and to not knowing how the last wave speeds up.
 constexpr double kLargestGuess = 0.03;
+// By how much it may change when what has run is priced at what it did cost.
+constexpr double kLargestRepricing = 0.04;
 // What it may owe to instructions whose cost was learnt from their first run, which found cold caches.
 constexpr double kLargestFirstRun = 0.15;
 // By how much later blocks may load DRAM or L2 more or less than those seen, as a share of its peak.
@@ -111,7 +113,8 @@ std::optional<SteadyWaves::Forecast> SteadyWaves::forecast(const Look& before, c
   for (std::size_t i = 0; i < count; ++i) {
     const auto issues = static_cast<double>(survey_.issues[i]);
     if (now.instructions[i].issues == 0) {
-      guessed += issues * (costs[i] = spent / issued);
+      // The mean is high, since it holds the waits of the main loop. So the truth is within half of it either way.
+      guessed += issues * (costs[i] = spent / issued / 2);
       // A few stores at the end of a long loop can still keep DRAM busy for a while.
       guessed += static_cast<double>(survey_.reached[i].count()) / dram_bytes_per_picosecond_ * spent / window;
     }
@@ -122,8 +125,10 @@ std::optional<SteadyWaves::Forecast> SteadyWaves::forecast(const Look& before, c
   }
   if (guessed > kLargestGuess * whole || first_run > kLargestFirstRun * whole) return std::nullopt;
 
-  const std::vector<double> times =
-      block_times(costs, window / static_cast<double>((now.cycle - before.cycle).count()));
+  const double picoseconds_per_cycle = window / static_cast<double>((now.cycle - before.cycle).count());
+  const std::vector<double> times = block_times(costs, picoseconds_per_cycle);
+  if (most_running_ == totals_.blocks && !explains_the_past(costs, times, now, picoseconds_per_cycle))
+    return std::nullopt;
   // What a block costs beyond its slowest warp shows in those that have come and gone.
   double overhead = picoseconds_in(spec_.launch.block_latency);
   if (stays_.size() < totals_.blocks) {
@@ -181,6 +186,20 @@ std::vector<double> SteadyWaves::block_times(const std::vector<double>& costs, d
     times.push_back((longest > 1.1 * of_path[busiest] ? longest : of_path[busiest]) * picoseconds_per_cycle);
   }
   return times;
+}
+
+// In a lone wave, a wait that has come only once or twice can cost far more in the window than it did before. So it is
+// where two warpgroups take turns at a few tiles.
+bool SteadyWaves::explains_the_past(std::vector<double> costs, const std::vector<double>& times, const Look& now,
+                                    double picoseconds_per_cycle) const {
+  for (std::size_t i = 0; i < costs.size(); ++i) {
+    const InstructionProfile& past = now.instructions[i];
+    if (past.issues == 0) continue;
+    costs[i] +=
+        (cycles_spent(past) - costs[i] * static_cast<double>(past.issues)) / static_cast<double>(survey_.issues[i]);
+  }
+  const double longest = std::ranges::max(times);
+  return std::abs(std::ranges::max(block_times(costs, picoseconds_per_cycle)) - longest) <= kLargestRepricing * longest;
 }
 
 // The same instructions cost more where later blocks scatter their accesses or find less in L2.

@@ -50,6 +50,8 @@ class SteadyWaves {
 
   std::optional<Forecast> forecast(const Look& before, const Look& now) const;
   std::vector<double> block_times(const std::vector<double>& costs, double picoseconds_per_cycle) const;
+  bool explains_the_past(std::vector<double> costs, const std::vector<double>& times, const Look& now,
+                         double picoseconds_per_cycle) const;
   bool are_blocks_alike(const std::vector<double>& times, Time since) const;
   Forecast play(const std::vector<double>& times, double overhead, Time now) const;
   void complete(const Look& before, const Look& now, const Forecast& last, Outcome& outcome) const;

@@ -117,7 +117,7 @@ void DispatchUnit::start_in_unit(SubCore& core, Warp& warp, const Op& op) {
     warp.block->busy_until = greatest(warp.block->busy_until, start + Cycles(op.interval));
     (*warp.counters)[Counter::kTensorCycles] += op.arithmetic_cycles;
     (*warp.counters)[Counter::kTensorOperandCycles] += op.operand_cycles;
-    sm_.gpc.governor.add_load(Cycles(op.interval));
+    sm_.gpc.governor.matrix_instruction_issued();
   } else if (op.port < kSharedPort) {
     core.hold_port(op.port, start + Cycles(op.interval));
     (*warp.counters)[busy_counter_of(op.port)] += op.interval;

@@ -55,7 +55,7 @@ class DispatchUnit final : LoadStoreListener, BulkCopyListener {
   friend struct SmHints;
 
   void count_product(const Op& op, Counters& counters) {
-    if (op.lowers_clock) return sm_.gpc.governor.add_load(Cycles(op.interval));
+    if (op.lowers_clock) return sm_.gpc.governor.matrix_instruction_issued();
     counters[Counter::kFp64TensorCycles] += op.interval;
   }
   void execute(SubCore& core, Warp& warp, const Op& op);

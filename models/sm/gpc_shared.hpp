@@ -106,7 +106,7 @@ struct GpcShared {
         delays(machine),
         nominal(machine.sm.clock),
         clock(machine.sm.clock),
-        governor(machine.sm, layout.sms_in(gpc)),
+        governor(machine, layout.sms_in(gpc), counters),
         first_sm(layout.first_sm(gpc)),
         dispatch(outbox),
         tlb(machine.tlb, machine.ideal.tlb),
@@ -124,6 +124,7 @@ struct GpcShared {
   StageDelays delays;
   Clock nominal;  ///< For turning spans of time into cycles.
   VariableClock clock;
+  LaunchCounters counters;
   ClockGovernor governor;
   SmId first_sm;
   Outbox<Dispatch>& dispatch;
@@ -132,7 +133,6 @@ struct GpcShared {
   Mmu* mmu;
   FetchCache<FetchRelay> fetch_cache;
   FlagBoard flags;
-  LaunchCounters counters;
   std::vector<SmInput> inputs;
 };
 

@@ -71,7 +71,7 @@ L1Cache::Outcome L1Cache::write(const Request& request, Cycles now, Counters& co
   const bool is_plain = request.operation == Operation::kWrite && !request.uncached;
   const bool is_buffered = is_plain && request.words != kAllWords && write_buffer_.exists();
   Packet* const waiting = is_buffered ? write_buffer_.find(request.line, request.launch) : nullptr;
-  if (waiting == nullptr && writes_.size() >= spec_.outstanding_writes) return Outcome::kNoCredit;
+  if (waiting == nullptr && written_sectors_ >= spec_.outstanding_writes) return Outcome::kNoCredit;
   if (is_plain) {
     const Tags::Way set = tags_.set_of(request.line);
     Tags::Way way = tags_.find(set, tag_of(request.line));
@@ -82,18 +82,23 @@ L1Cache::Outcome L1Cache::write(const Request& request, Cycles now, Counters& co
   if (waiting != nullptr) {
     waiting->words |= request.words;
     waiting->sectors = sectors_touched(waiting->words);
-    writes_[waiting->tag] = {request.requester, merged_writes_.add(writes_[waiting->tag])};
+    Writer& writer = writes_[waiting->tag];
+    written_sectors_ += sector_count(waiting->sectors) - writer.sectors;
+    writer = {request.requester, merged_writes_.add(writer), sector_count(waiting->sectors)};
     return Outcome::kAnsweredLater;
   }
-  const WriteBuffer::Entry entry{request.line,
-                                 {.words = request.words,
-                                  .tag = static_cast<std::uint16_t>(writes_.add({request.requester})),
-                                  .launch = request.launch,
-                                  .sectors = sectors_touched(request.words),
-                                  .passes = request.passes,
-                                  .operation = request.operation,
-                                  .origin = request.origin},
-                                 &counters};
+  const unsigned sectors = sector_count(sectors_touched(request.words));
+  written_sectors_ += sectors;
+  const WriteBuffer::Entry entry{
+      request.line,
+      {.words = request.words,
+       .tag = static_cast<std::uint16_t>(writes_.add({request.requester, kNoWriter, sectors})),
+       .launch = request.launch,
+       .sectors = sectors_touched(request.words),
+       .passes = request.passes,
+       .operation = request.operation,
+       .origin = request.origin},
+      &counters};
   const auto send = [&](const WriteBuffer::Entry& write) { send_write(write, now); };
   is_buffered ? write_buffer_.add(entry, now, send) : send(entry);
   return Outcome::kAnsweredLater;

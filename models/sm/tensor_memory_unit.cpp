@@ -19,7 +19,7 @@ void TensorMemoryUnit::multiply(Warp& warp, const Op& op, const traces::TensorPr
   const std::int64_t tensor_cores = std::int64_t{gpc.spec.sm.sub_cores} * (product.pair ? 2 : 1);
   block.counters[Counter::kTensorCycles] += timing.arithmetic.count() * tensor_cores;
   block.counters[Counter::kTensorOperandCycles] += timing.operands.count() * tensor_cores;
-  gpc.governor.add_load(timing.interval * tensor_cores);
+  gpc.governor.matrix_instruction_issued();
   if (block.profile != nullptr) {
     block.profile[&op - block.launch().program->ops.data()].operations +=
         std::int64_t{2} * product.rows * product.columns * product.depth;

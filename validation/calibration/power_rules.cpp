@@ -57,17 +57,40 @@ double dram_write(Evidence& e) {
 /// A wgmma of 64 by 256 by 16 reads its operands from shared memory.
 double tensor(Evidence& e) {
   constexpr double kOperandBytesPerOperation = (64 + 256) * 16 * 2 / (2.0 * 64 * 256 * 16);
-  return per_event(e, "wgmma/bf16") - kOperandBytesPerOperation * quietly(e, l1);
+  return per_event(e, "main_loop/copied_kib/0") - kOperandBytesPerOperation * quietly(e, l1);
 }
 
 double tensor_fp64(Evidence& e) { return per_event(e, "mma/fp64") - instruction(e) / (2 * 16 * 8 * 8); }
 
-/// The governor has slowed a load whose energy at the full voltage is known.
-double voltage_slope(Evidence& e) {
-  const double slowed = per_event(e, "capped/wgmma");
-  const double voltage = std::sqrt(slowed / per_event(e, "wgmma/bf16"));
-  return (1 - voltage) / (1 - e.entry("power/capped/wgmma", 1, "GHz") / e.peek("device/nominal_ghz"));
-}
+/// The curve through two loads that the governor has slowed, and whose energy at the full voltage is known.
+struct VoltageCurve {
+  explicit VoltageCurve(Evidence& e) {
+    struct Lost {
+      double clock, voltage;
+    };
+    const double full_clock = tensor_gigahertz(e);
+    const auto lost_by = [&](const std::string& load) {
+      const double slowed = per_event(e, "capped/" + load);
+      const double voltage = std::sqrt(slowed / per_event(e, load));
+      return Lost{1 - e.entry("power/capped/" + load, 2, "GHz") / full_clock, 1 - voltage};
+    };
+    const Lost near = lost_by("main_loop/copied_kib/0");
+    const Lost far = lost_by("main_loop/copied_kib/32");
+    if (near.clock <= 0 || near.voltage <= 0 || far.clock <= near.clock || far.voltage <= near.voltage)
+      throw Undetermined("the power limit does not lower the clock and the voltage under power/capped/main_loop");
+    // The lower the least voltage, the straighter the curve, and the more it has fallen at the far point.
+    for (least = 1 - far.voltage - kStep; least > kLeast; least -= kStep) {
+      const double range = 1 - least;
+      slope = -range * std::log1p(-near.voltage / range) / near.clock;
+      if (-range * std::expm1(-slope * far.clock / range) >= far.voltage) break;
+    }
+  }
+
+  static constexpr double kStep = 0.001;
+  static constexpr double kLeast = 0.5;
+  double slope = 0;
+  double least = 0;
+};
 
 /// How the clock and the power went after a load began that draws more than the limit.
 struct Response {
@@ -88,7 +111,9 @@ struct Response {
       return found;
     };
     const auto reaction = first_below(0.99);
-    const auto drop = first_below(0.9);
+    // The governor hunts while the mean has room, and overshoots when it has none.
+    const double lowest = std::ranges::min(launches, {}, &Launch::gigahertz).gigahertz;
+    const auto drop = first_below(std::min(0.9, 1.05 * lowest / launches.front().gigahertz));
     // The energy counter advances about ten times a second.
     std::vector<Launch> advances(reaction, drop);
     advances.erase(std::ranges::unique(advances, {}, &Launch::joules).begin(), advances.end());
@@ -127,7 +152,9 @@ void add_power_rules(Rules& rules) {
   rules.push_back(
       {"power.interval", [](Evidence& e) { return as_count(Response(e).reaction_ms) + " ms"; }, Generation::kHopper});
   rules.push_back(
-      {"power.voltage_slope", [](Evidence& e) { return three_digits(voltage_slope(e)); }, Generation::kHopper});
+      {"power.voltage_slope", [](Evidence& e) { return three_digits(VoltageCurve(e).slope); }, Generation::kHopper});
+  rules.push_back(
+      {"power.least_voltage", [](Evidence& e) { return three_digits(VoltageCurve(e).least); }, Generation::kHopper});
   rules.push_back({"power.measured", [](Evidence& e) {
                      e.entry("power/logic", 0, "W");
                      return "true";

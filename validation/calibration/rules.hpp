@@ -39,6 +39,8 @@ std::string as_fraction(double value);
 
 /// The SM clock that the measurements count cycles in.
 double sm_gigahertz(const Evidence& evidence);
+/// The clock under tensor work that draws little current.
+inline double tensor_gigahertz(Evidence& evidence) { return evidence.entry("clock/mma/zeros/long", 2, "GHz"); }
 
 /// Hardware sizes and rates are often powers of two, which a measurement falls just short of.
 double nearest_power_of_two(double value);

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "validation/calibration/rules.hpp"
 
 namespace warpline::calibration {
@@ -51,6 +54,16 @@ std::string jitter_percent(Evidence& e) {
   return fmt::format("[{}]", fmt::join(percents, ", "));
 }
 
+/// The median of the rests after which it grows no more.
+std::string wake_cost(Evidence& e) {
+  const auto after = [&](int us) {
+    return e.entry(fmt::format("launch/host/after_rest/beside_neighbour/us/{}", us), 0, "ns");
+  };
+  std::array rested{after(3000), after(10'000), after(30'000)};
+  std::ranges::sort(rested);
+  return as_nanoseconds(rested[1] - after(0));
+}
+
 /// Only the whole way can be measured. The links keep the default `pcie.latency`, and the way through the GPU is taken
 /// to be as long as that of a hit in L2.
 std::string host_memory_latency(Evidence& e) {
@@ -89,6 +102,7 @@ void add_runtime_rules(Rules& rules) {
   rules.push_back({"host.launch_cost", least_launch_cost});
   rules.push_back(nanoseconds_from("host.graph_launch_cost", "launch/host/graph_launch"));
   rules.push_back({"host.jitter_percent", jitter_percent});
+  rules.push_back({"host.wake_cost", wake_cost});
   rules.push_back({"host.memory_latency", host_memory_latency});
   rules.push_back({"host.port_bandwidth", [](Evidence& e) { return as_gb_per_second(e("host_memory/read/lines")); }});
   rules.push_back({"host.port_interval", [](Evidence& e) {

@@ -27,8 +27,6 @@ void add_pipe(Rules& rules, const std::string& pipe, const std::string& instruct
 
 double branch_latency(Evidence& e) { return e("control/loop/warps/1") - kLoopStalls; }
 
-double tensor_gigahertz(Evidence& e) { return e.entry("clock/mma/zeros/long", 2, "GHz"); }
-
 /// Tensor instructions lower the SM clock, so their measurements count more cycles than really passed.
 double tensor_clock_ratio(Evidence& e) { return tensor_gigahertz(e) / sm_gigahertz(e); }
 
@@ -79,8 +77,7 @@ void add_tensor_rules(Rules& rules) {
   });
   add("clock_load_drop", kHopper, [](Evidence& e) {
     const double on_zeros = tensor_gigahertz(e);
-    // A real product streams its operands from L2 meanwhile, which lowers the clock further.
-    return as_megahertz(on_zeros - e.entry("clock/wgmma/with_l2/long", 2, "GHz"));
+    return as_megahertz(on_zeros - e.entry("clock/main_loop/copied_kib/32/long", 2, "GHz"));
   });
   add("warpgroup_latency", kHopper, [](Evidence& e) {
     const double loop = tensor_cycles(e, "wgmma/f16_rs/n/128/latency");

@@ -13,7 +13,7 @@ import sys
 from study import ROOT, Keys, Warpline, heading, kernel_ns, row, run_studies
 
 REAL_SIZE = ROOT / "validation" / "real_size"
-HELD_OUT = 3
+HELD_OUT = 4
 # So long that the governor's first second does not count.
 LOOPED_US = 60e6
 QUEUED_US = 5e3
@@ -37,8 +37,8 @@ def compare_loops(warpline: Warpline, gpu: str) -> bool:
     top_mhz = max(each["set_mhz"] for each in measured.values())
     heading("Application", "Watts", "Error", "Step, µs", "Error")
     errors = []
-    for index, (name, real) in enumerate(sorted(measured.items())):
-        part = index % 3 + 1
+    for name, real in measured.items():
+        part = real["part"]
         step_us, watts = looped(warpline, gpu, part, name, real["step_us"])
         is_capped = real["set_mhz"] < 0.99 * top_mhz
         power_error, time_error = watts / real["watts"] - 1, step_us / real["step_us"] - 1

@@ -67,6 +67,8 @@ dram:
   latency: 285 ns                   # H200
 copy:
   pinned_bandwidth: 55 GB/s         # H200
+host:
+  wake_cost: 14 us                  # the host of an H100: launch/host/after_rest
 contexts:
   green_sm_step: 8                  # cuda.h of CUDA 12.6
   green_min_sms: 8                  # cuda.h of CUDA 12.6

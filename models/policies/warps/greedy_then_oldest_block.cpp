@@ -1,4 +1,5 @@
 #include <array>
+#include <functional>
 #include <utility>
 #include <warpline/plugin.hpp>
 
@@ -11,14 +12,9 @@ namespace {
 class GreedyThenOldestBlock final : public WarpPolicy {
  public:
   unsigned pick(const IssueChoice& choice) override {
-    if ((choice.eligible & choice.last) != 0) return std::countr_zero(choice.last);
     const auto rank = [&](unsigned slot) { return std::pair(choice.block_arrival[slot], last_turn_[slot]); };
-    unsigned best = std::countr_zero(choice.eligible);
-    for (WarpMask rest = choice.eligible & (choice.eligible - 1); rest != 0; rest &= rest - 1) {
-      const unsigned slot = std::countr_zero(rest);
-      best = rank(slot) < rank(best) ? slot : best;
-    }
-    last_turn_[best] = ++turns_;
+    const unsigned best = greedy_then(choice, std::less<>(), rank);
+    if ((choice.eligible & choice.last) == 0) last_turn_[best] = ++turns_;
     return best;
   }
 

@@ -1,6 +1,7 @@
 // Kernel start and drain, the block scheduler's rates, gaps between kernels, and the host's cost of a launch.
 #include <algorithm>
 #include <chrono>
+#include <thread>
 
 #include "validation/microbenchmarks/harness/launch.cuh"
 #include "validation/microbenchmarks/harness/probes.hpp"
@@ -255,24 +256,34 @@ void measure_jitter(Bench& bench, const char* name, bool waits) {
       });
 }
 
-/// What launches and the wait for them take after the host has made no call for a while. It spins meanwhile.
-void measure_after_rest(Bench& bench, int launches) {
+/// What a launch and the wait for it take after the host has made no call for a while. It spins meanwhile. The
+/// neighbour is another thread, which queues kernels in a stream of its own and waits for them.
+void measure_after_rest(Bench& bench, bool has_neighbour) {
   for (const int us : {0, 100, 300, 1000, 3000, 10000, 30000}) {
-    bench.measure_series(
-        path("launch/host/after_rest/launches", launches, "us", us), "ns in all, and in launches", [&] {
-          const KernelChain chain;
-          Series whole;
-          Series calls;
-          const Action request = [&] {
-            const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(us);
-            while (std::chrono::steady_clock::now() < end) {
-            }
-            calls.push_back(host_nanoseconds(repeated(chain.once, launches)));
-            whole.push_back(calls.back() + host_nanoseconds([&] { check(cudaStreamSynchronize(chain.stream)); }));
-          };
-          bench.untraced(repeated(request, 41));
-          return Series{median(whole), median(calls)};
+    const std::string name = path("launch/host/after_rest", has_neighbour ? "beside_neighbour" : "alone", "us", us);
+    bench.measure_series(name, "ns in all, and in the launch", [&] {
+      const KernelChain chain;
+      const KernelChain other;
+      Series whole;
+      Series calls;
+      const Action request = [&] {
+        const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(us + 20);
+        while (std::chrono::steady_clock::now() < end) {
+        }
+        calls.push_back(host_nanoseconds(chain.once));
+        whole.push_back(calls.back() + host_nanoseconds([&] { check(cudaStreamSynchronize(chain.stream)); }));
+      };
+      bench.untraced([&] {
+        const std::jthread neighbour([&](const std::stop_token& stop) {
+          while (has_neighbour && !stop.stop_requested()) {
+            repeated([&] { hold_stream(bench, 25'000, other.stream); }, 300)();
+            cudaStreamSynchronize(other.stream);
+          }
         });
+        repeated(request, us < 1000 ? 401 : 41)();
+      });
+      return Series{median(whole), median(calls)};
+    });
   }
 }
 
@@ -292,7 +303,7 @@ void run_launch(Bench& bench) {
   measure_untraced(bench);
   measure_jitter(bench, "launch", false);
   measure_jitter(bench, "launch_and_synchronize", true);
-  for (const int launches : {1, 8}) measure_after_rest(bench, launches);
+  for (const bool has_neighbour : {false, true}) measure_after_rest(bench, has_neighbour);
   measure_small_kernels(bench);
   measure_grids(bench);
   measure_graph_nodes(bench);

@@ -30,6 +30,11 @@ __device__ inline float random_float(unsigned seed) {
   return __low2float(*reinterpret_cast<const __half2*>(&pair)) * (1 + scramble(seed) * 1e-13F);
 }
 
+__device__ inline unsigned random_bf16_pair(unsigned seed) {
+  const __nv_bfloat162 pair{random_float(2 * seed), random_float(2 * seed + 1)};
+  return *reinterpret_cast<const unsigned*>(&pair);
+}
+
 template <int kLoads>
 struct Reads {
   uint4 values[kLoads + 1];
@@ -204,7 +209,7 @@ __global__ void __launch_bounds__(kLoadThreads, 1)
 
 static __global__ void fill_random(unsigned* data) {
   const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
-  reinterpret_cast<__nv_bfloat162*>(data)[index] = {random_float(2 * index), random_float(2 * index + 1)};
+  data[index] = random_bf16_pair(index);
 }
 
 template <class Load>

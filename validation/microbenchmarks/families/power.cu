@@ -54,10 +54,9 @@ struct Arithmetic {
     }
     for (int i = 0; i < 16; ++i) d[i] = Operation::operand(32 * threadIdx.x + i + 16);
   }
-  __device__ void step(int i) { Operation::apply(d[i % 16], a[(i + i / 16) % 8], b[(i + i / 128) % 8]); }
   __device__ void run(const Settings& /*settings*/, unsigned /*trip*/) {
 #pragma unroll
-    for (int i = 0; i < kOperations; ++i) step(i);
+    for (int i = 0; i < kOperations; ++i) Operation::apply(d[i % 16], a[(i + i / 16) % 8], b[(i + i / 128) % 8]);
   }
   __device__ float result() {
     Value sum = 0;
@@ -106,8 +105,8 @@ struct Traffic {
   unsigned sum = 0;
   __device__ explicit Traffic(bool /*random*/) {
     for (unsigned i = 0, seed = 32 * (blockIdx.x * kLoadThreads + threadIdx.x); i < kAccesses; ++i, seed += 4)
-      values[i] = {random_half_pair(seed), random_half_pair(seed + 1), random_half_pair(seed + 2),
-                   random_half_pair(seed + 3)};
+      values[i] = {random_bf16_pair(seed), random_bf16_pair(seed + 1), random_bf16_pair(seed + 2),
+                   random_bf16_pair(seed + 3)};
   }
   __device__ void run(const Settings& settings, unsigned trip) {
     uint4* tile = settings.data +
@@ -142,34 +141,6 @@ struct Products : WgmmaLoad<Wgmma, kLoads> {
 
 template <int kLoads = 0>
 using Bf16Products = Products<WgmmaBf16, __nv_bfloat16, 16, kLoads>;
-
-/// Products, and FP64 arithmetic while they run. It draws far more than the limit.
-struct ProductsAndArithmetic : Bf16Products<> {
-  Arithmetic<Fp64> arithmetic;
-  __device__ explicit ProductsAndArithmetic(bool random) : Bf16Products<>(random), arithmetic(random) {}
-  __device__ void run(const Settings& settings, unsigned trip) {
-    issue_wgmma_group<WgmmaBf16, 8>(d, operands);
-    arithmetic.run(settings, trip);
-    wait_for_wgmma<0>();
-  }
-  __device__ float result() { return sum_of(d) + arithmetic.result(); }
-};
-
-/// More than the limit without a tensor core, which would lower the clock by itself.
-struct TwoKindsOfArithmetic {
-  static constexpr double kEvents = 2 * kOperations * kWarps;
-  Arithmetic<Fp64> doubles;
-  Arithmetic<Fp16> halves;
-  __device__ explicit TwoKindsOfArithmetic(bool random) : doubles(random), halves(random) {}
-  __device__ void run(const Settings& /*settings*/, unsigned /*trip*/) {
-#pragma unroll
-    for (int i = 0; i < kOperations; ++i) {
-      doubles.step(i);
-      halves.step(i);
-    }
-  }
-  __device__ float result() { return doubles.result() + halves.result(); }
-};
 
 struct WarpProducts : MmaLoad<> {
   static constexpr double kEvents = 2.0 * 64 * kWarps * MmaF16::kMultiplyAdds;
@@ -348,16 +319,9 @@ void run_power(Bench& bench) {
   power.measure<Bf16Products<>>("wgmma/seldom", {.pause = 96}, sms);
   power.measure<MainLoop<0>>("main_loop/copied_kib/0", {}, few);
   power.measure<MainLoop<32>>("main_loop/copied_kib/32", {.data = data}, few);
-  power.measure<ProductsAndArithmetic>("wgmma_with_fp64", {}, few);
-  power.measure<TwoKindsOfArithmetic>("arithmetic", {}, few);
   power.measure_response<Bf16Products<>>("wgmma");
-  power.measure_capped<Bf16Products<>>("wgmma", {}, sms);
-  power.measure_capped<Bf16Products<>>("wgmma_pause/12", {.pause = 12}, sms);
   power.measure_capped<MainLoop<0>>("main_loop/copied_kib/0", {}, sms);
   power.measure_capped<MainLoop<32>>("main_loop/copied_kib/32", {.data = data}, sms);
-  power.measure_capped<ProductsAndArithmetic>("wgmma_with_fp64", {}, sms);
-  power.measure_capped<TwoKindsOfArithmetic>("arithmetic", {}, sms);
-  power.measure_capped<Bf16Products<8>>("wgmma_with_l2", {.data = data, .tiles = 2}, sms);
   power.measure_capped<Bf16Products<4>>("wgmma_with_dram", {.data = data, .tiles = 256}, sms);
 }
 

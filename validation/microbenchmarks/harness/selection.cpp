@@ -61,7 +61,7 @@ Selection Selection::replay_set() {
       "dram/@(loaded_copy|chain_beside|structures)",
       "reuse/@(chain|written|rows|survival)",
       "reuse/persisting/*/mib/@(4|16)",
-      "clock/@(wgmma/pause/0|main_loop/copied_kib/*)/short",
+      "clock/wgmma/pause/0/short",
   });
 }
 
