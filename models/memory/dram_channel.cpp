@@ -46,6 +46,7 @@ std::optional<DramChannel::Served> DramChannel::step() {
   const bool opens_row = banks_[request.bank].row != request.row;
   const Time done = transfer(request, choice.start);
   if (advisers_) tell_policies(request);
+  count_served();
   writing_ = writing_ && !writes_.empty();
   next_decision_ = queued() == 0 ? Time::never() : bus_free_;
   return Served{request, done, opens_row};
@@ -80,10 +81,19 @@ Time DramChannel::idle_writes_due() const {
 void DramChannel::choose_direction() {
   if (reads_.empty() || writes_.empty()) {
     writing_ = reads_.empty();
+  } else if (owed_reads_ > 0) {
+    writing_ = false;
   } else {
     writing_ = static_cast<double>(writes_.size()) >
                spec_.write_queue * (writing_ ? spec_.write_batch_end : spec_.write_batch_start);
   }
+}
+
+// A flood of writes refills their queue as fast as it drains. So the waiting reads get a turn after each queue's worth.
+void DramChannel::count_served() {
+  if (!writing_ && owed_reads_ > 0) --owed_reads_;
+  writes_before_reads_ = writing_ && !reads_.empty() ? writes_before_reads_ + 1 : 0;
+  if (writes_before_reads_ >= spec_.write_queue) owed_reads_ = reads_.size();
 }
 
 [[gnu::always_inline]] inline Time DramChannel::activate_time(const DramRequest& request) const {

@@ -98,6 +98,7 @@ class DramChannel {
   void refresh_until(Time now);
   Time idle_writes_due() const;
   void choose_direction();
+  void count_served();
   Choice choose(const Fifo<DramRequest>& queue, Time now) const;
   Time bus_ready(Time now) const;
   bool oldest_starves(const Fifo<DramRequest>& queue, Time earliest) const;
@@ -124,6 +125,8 @@ class DramChannel {
   std::int64_t activates_ = 0;
   std::size_t refreshes_ = 0;
   unsigned overtakes_ = 0;
+  unsigned writes_before_reads_ = 0;  // Served in a row while a read waited.
+  std::size_t owed_reads_ = 0;
   bool writing_ = false;
   bool bus_was_writing_ = false;
 };
