@@ -270,10 +270,7 @@ void declare_sm_memory(Schema& schema, MachineSpec& spec) {
       .add("l1.outstanding_reads", l1.outstanding_reads,
            "Read requests, each of up to a line, that an SM can have in flight")
       .range(1, kMostCredits);
-  schema
-      .add("l1.outstanding_writes", l1.outstanding_writes,
-           "The sectors of writes and atomics that L2 has yet to acknowledge")
-      .range(1, kMostCredits);
+  schema.add("l1.outstanding_writes", l1.outstanding_writes, "The same for writes and atomics").range(1, kMostCredits);
   schema.add("l1.write_buffer", l1.write_buffer, "Partly written lines that wait for more stores to merge with them")
       .range(0, 64)
       .optional();
@@ -336,6 +333,11 @@ void declare_fabric(Schema& schema, MachineSpec& spec) {
            "Reads of one line from a GPC's SMs that can share a request")
       .range(1, CrossbarSpec::kMostReadSharers);
   add_detail(schema, "crossbar.sm_queue", crossbar.sm_queue, "How far an SM's requests may run ahead of its port");
+  schema
+      .add("crossbar.write_backlog", crossbar.write_backlog,
+           "The data that an SM may have on its way to its own module's L2, and not yet acknowledged")
+      .range(kSectorSize, mebibytes(1))
+      .optional();
 }
 
 void declare_l2(Schema& schema, L2Spec& l2) {
@@ -483,7 +485,8 @@ void declare_sharing(Schema& schema, HostSpec& host, ContextSpec& contexts) {
       .optional();
   schema
       .add("host.wake_cost", host.wake_cost,
-           "What a tenant's first call after a rest of 1.5 ms or more takes longer while another tenant is at work")
+           "What a tenant's first call after a rest of 1.5 ms or more takes longer while another tenant of its GPU is "
+           "at work")
       .range(Time(), microseconds(1'000'000))
       .optional();
 

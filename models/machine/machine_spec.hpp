@@ -175,6 +175,7 @@ struct CrossbarSpec {
   Bytes gpc_write_bytes_per_cycle;
   unsigned read_sharers = 0;
   Cycles sm_queue{32};
+  Bytes write_backlog = mebibytes(1);  // As good as no bound.
 };
 
 struct L2Spec {
@@ -314,7 +315,7 @@ struct PolicySpec {
   std::vector<DeclaredCounter> counters;
 };
 
-/// In picojoules at the full voltage. The defaults are an H100's, rounded.
+/// In picojoules at the full voltage. The defaults are close to an H100's.
 struct EventEnergies {
   double issue = 115;
   double registers = 6;

@@ -102,6 +102,8 @@ double busiest(const std::string& unit, const MachineSpec& spec, const RunResult
 
 std::optional<std::string> remark_on_key(std::string_view key, const MachineSpec& spec, const RunResult& result) {
   if (key == "dram.timing.cl") return "dram.timing.cl had no effect, since dram.latency includes it; change that";
+  if (key == "host.wake_cost" && result.tenants.size() < 2)
+    return "host.wake_cost had no effect, since it needs a second tenant";
   const bool governs = key.starts_with("power.") && !key.starts_with("power.picojoules.") && key != "power.idle" &&
                        key != "power.measured";
   if (governs && result.power && !result.was_throttled(spec) && !result.kernels.empty() &&

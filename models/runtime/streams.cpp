@@ -19,12 +19,23 @@ void Streams::begin_repetition(TenantId id, Time now) {
   TenantState& tenant = tenants_[id];
   const std::vector<Work>& works = run_.tenants[id].works();
   for (WorkId work = 0; work < works.size(); ++work) tenant.commands[work] = {.predecessors = works[work].predecessors};
-  const bool has_neighbour = std::ranges::any_of(tenants_, [](const TenantState& other) { return other.unended > 0; });
   tenant.unended = works.size();
-  tenant.began = now + (has_neighbour ? tenant.host.wake_cost(now - tenant.ended.value_or(now)) : Time());
+  tenant.arrived = now;
+  tenant.began = now + (has_busy_neighbour(id, now) ? tenant.host.wake_cost(now - tenant.ended.value_or(now)) : Time());
   run_.jobs.step_began(id, now);
   for (const WorkId first : tenant.host.firsts()) issue_after_gap({id, first}, tenant.began);
   if (works.empty()) executor_.repetition_ended(id, now);
+}
+
+// One that arrives in the same moment does not count, or the order of the tenants would.
+bool Streams::has_busy_neighbour(TenantId id, Time now) const {
+  const TenantPlan& own = run_.tenants[id].plan();
+  for (TenantId other = 0; other < tenants_.size(); ++other) {
+    const TenantPlan& plan = run_.tenants[other].plan();
+    const bool shares_gpu = plan.runs_on(own.first_device) || own.runs_on(plan.first_device);
+    if (shares_gpu && tenants_[other].unended > 0 && tenants_[other].arrived < now) return true;
+  }
+  return false;
 }
 
 void Streams::issue_after_gap(WorkRef work, Time now) {

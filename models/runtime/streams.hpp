@@ -42,11 +42,13 @@ class Streams {
     Host host;
     std::vector<CommandState> commands;
     std::size_t unended = 0;
-    Time began;
+    Time arrived;
+    Time began;  // Later, if its host had to wake.
     std::optional<Time> ended;
   };
 
   CommandState& state_of(WorkRef work) { return tenants_[work.tenant].commands[work.id]; }
+  bool has_busy_neighbour(TenantId id, Time now) const;
   void issue_after_gap(WorkRef work, Time now);
   void issue_next(WorkRef work, Time now);
   void issue(WorkRef work, Time now);

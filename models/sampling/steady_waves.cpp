@@ -113,8 +113,8 @@ std::optional<SteadyWaves::Forecast> SteadyWaves::forecast(const Look& before, c
   for (std::size_t i = 0; i < count; ++i) {
     const auto issues = static_cast<double>(survey_.issues[i]);
     if (now.instructions[i].issues == 0) {
-      // The mean is high, since it holds the waits of the main loop. So the truth is within half of it either way.
-      guessed += issues * (costs[i] = spent / issued / 2);
+      // The mean holds the main loop's waits, so it is too high for code that stays within the SM.
+      guessed += issues * (costs[i] = spent / issued / (survey_.reached[i] > Bytes() ? 1 : 2));
       // A few stores at the end of a long loop can still keep DRAM busy for a while.
       guessed += static_cast<double>(survey_.reached[i].count()) / dram_bytes_per_picosecond_ * spent / window;
     }

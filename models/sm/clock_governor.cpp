@@ -39,7 +39,7 @@ ClockGovernor::ClockGovernor(const MachineSpec& spec, unsigned sms, const Launch
     : spec_(spec),
       counters_(counters),
       joules_per_cycle_of_product_(joules_per_cycle_of_product(spec) * sms),
-      taken_joules_(kLaunchSlots),
+      taken_(spec.sm.tensor.clock_load_drop > Frequency() ? kLaunchSlots : 0),
       ceiling_(spec.sm.clock) {}
 
 void ClockGovernor::set_ceiling(Frequency ceiling, VariableClock& clock, Cycles now) {
@@ -63,11 +63,12 @@ void ClockGovernor::end_period(VariableClock& clock, Cycles now) {
 // Since the last call. A launch's counters begin at zero again when its slot is taken by the next.
 double ClockGovernor::take_joules() {
   double sum = 0;
-  for (unsigned slot = 0; slot < kLaunchSlots; ++slot) {
+  for (unsigned slot = 0; slot < taken_.size(); ++slot) {
     const Counters& counters = counters_[static_cast<LaunchSlot>(slot)];
-    const double so_far = counters[Counter::kWarpInstructions] != 0 ? joules_on_chip(counters, spec_) : 0;
-    const double taken = std::exchange(taken_joules_[slot], so_far);
-    sum += so_far >= taken ? so_far - taken : so_far;
+    const std::int64_t instructions = counters[Counter::kWarpInstructions];
+    const double joules = instructions != 0 ? joules_on_chip(counters, spec_) : 0;
+    const Taken before = std::exchange(taken_[slot], {instructions, joules});
+    sum += instructions < before.instructions ? joules : std::max(0.0, joules - before.joules);
   }
   return sum;
 }

@@ -28,6 +28,11 @@ class ClockGovernor {
   Cycles next_cycle() const { return slowed_ ? period_start_ + spec_.sm.tensor.clock_period : Cycles::never(); }
 
  private:
+  struct Taken {
+    std::int64_t instructions = 0;
+    double joules = 0;
+  };
+
   void end_period(VariableClock& clock, Cycles now);
   double take_joules();
   void change(VariableClock& clock, Cycles now) const;
@@ -35,7 +40,7 @@ class ClockGovernor {
   const MachineSpec& spec_;
   const LaunchCounters& counters_;
   double joules_per_cycle_of_product_;
-  std::vector<double> taken_joules_;  // Of each launch.
+  std::vector<Taken> taken_;  // By launch.
   Frequency load_drop_;
   Frequency ceiling_;
   bool slowed_ = false;

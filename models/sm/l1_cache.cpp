@@ -6,6 +6,7 @@ L1Cache::L1Cache(const MachineSpec& spec, const Policies& policies, SmPort& port
     : spec_(spec.l1),
       port_(port),
       tags_(static_cast<std::uint64_t>(spec_.size / kLineSize), spec_.ways),
+      largest_backlog_(spec.crossbar.write_backlog),
       write_buffer_(spec_),
       ideal_(spec.ideal.l1),
       prefetcher_(policies.prefetchers.make(spec.policies.l1_prefetcher, spec)),
@@ -71,7 +72,8 @@ L1Cache::Outcome L1Cache::write(const Request& request, Cycles now, Counters& co
   const bool is_plain = request.operation == Operation::kWrite && !request.uncached;
   const bool is_buffered = is_plain && request.words != kAllWords && write_buffer_.exists();
   Packet* const waiting = is_buffered ? write_buffer_.find(request.line, request.launch) : nullptr;
-  if (waiting == nullptr && written_sectors_ >= spec_.outstanding_writes) return Outcome::kNoCredit;
+  if (waiting == nullptr && (writes_.size() >= spec_.outstanding_writes || backlog_ >= largest_backlog_))
+    return Outcome::kNoCredit;
   if (is_plain) {
     const Tags::Way set = tags_.set_of(request.line);
     Tags::Way way = tags_.find(set, tag_of(request.line));
@@ -82,23 +84,18 @@ L1Cache::Outcome L1Cache::write(const Request& request, Cycles now, Counters& co
   if (waiting != nullptr) {
     waiting->words |= request.words;
     waiting->sectors = sectors_touched(waiting->words);
-    Writer& writer = writes_[waiting->tag];
-    written_sectors_ += sector_count(waiting->sectors) - writer.sectors;
-    writer = {request.requester, merged_writes_.add(writer), sector_count(waiting->sectors)};
+    writes_[waiting->tag] = {request.requester, merged_writes_.add(writes_[waiting->tag])};
     return Outcome::kAnsweredLater;
   }
-  const unsigned sectors = sector_count(sectors_touched(request.words));
-  written_sectors_ += sectors;
-  const WriteBuffer::Entry entry{
-      request.line,
-      {.words = request.words,
-       .tag = static_cast<std::uint16_t>(writes_.add({request.requester, kNoWriter, sectors})),
-       .launch = request.launch,
-       .sectors = sectors_touched(request.words),
-       .passes = request.passes,
-       .operation = request.operation,
-       .origin = request.origin},
-      &counters};
+  const WriteBuffer::Entry entry{request.line,
+                                 {.words = request.words,
+                                  .tag = static_cast<std::uint16_t>(writes_.add({request.requester})),
+                                  .launch = request.launch,
+                                  .sectors = sectors_touched(request.words),
+                                  .passes = request.passes,
+                                  .operation = request.operation,
+                                  .origin = request.origin},
+                                 &counters};
   const auto send = [&](const WriteBuffer::Entry& write) { send_write(write, now); };
   is_buffered ? write_buffer_.add(entry, now, send) : send(entry);
   return Outcome::kAnsweredLater;
@@ -106,7 +103,9 @@ L1Cache::Outcome L1Cache::write(const Request& request, Cycles now, Counters& co
 
 void L1Cache::send_write(const WriteBuffer::Entry& write, Cycles now) {
   ++sent_writes_;
-  port_.send(write.line, write.request, now, *write.counters);
+  // Links have buffers of their own, so a write to another module leaves the crossbar long before it is acknowledged.
+  if (port_.send(write.line, write.request, now, *write.counters))
+    backlog_ += writes_[write.request.tag].backlog = size_of(write.request.sectors);
 }
 
 void L1Cache::drain_write_buffer(Cycles now) {

@@ -56,7 +56,7 @@ class L1Cache {
       --sent_writes_;
       writes_.remove(answer.tag);
       Writer writer = writes_[answer.tag];
-      written_sectors_ -= writer.sectors;
+      backlog_ -= writer.backlog;
       for (; writer.earlier != kNoWriter; writer = merged_writes_[writer.earlier]) {
         merged_writes_.remove(writer.earlier);
         serve(writer.requester);
@@ -90,7 +90,7 @@ class L1Cache {
   struct Writer {
     Requester requester = 0;
     std::uint32_t earlier = kNoWriter;  // The store that it merged with.
-    unsigned sectors = 0;               // Of them all.
+    Bytes backlog;                      // What it has added to that.
   };
 
   // Invalidation only changes the generation, which is part of every tag.
@@ -118,7 +118,8 @@ class L1Cache {
   Pool<Writer> writes_;
   Pool<Writer> merged_writes_;
   unsigned sent_writes_ = 0;
-  unsigned written_sectors_ = 0;  // And not yet acknowledged.
+  Bytes backlog_;
+  Bytes largest_backlog_;
   WriteBuffer write_buffer_;
   bool ideal_;
   std::unique_ptr<Prefetcher> prefetcher_;

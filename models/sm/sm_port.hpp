@@ -45,8 +45,9 @@ class SmPort final : public RequestRouter {
   Cycles empty_at() const { return wire_.free_at(); }
   SmId sm() const { return sm_; }
 
-  /// Sends a request whose operation, data and tag are filled in.
-  [[gnu::always_inline]] void send(LineNumber physical, const Packet& request, Cycles now, Counters& counters) {
+  /// Sends a request whose operation, data and tag are filled in. Returns whether it is on its way to the SM's own
+  /// module.
+  [[gnu::always_inline]] bool send(LineNumber physical, const Packet& request, Cycles now, Counters& counters) {
     Time time = clock_.time_of(wire_.reserve(now, cycles_[request.request_flits()]));
     if (request.client != Client::kFetch) time = tlb_.translate(physical, time, counters);
     ++counters[Counter::kCrossbarRequests];
@@ -67,22 +68,28 @@ class SmPort final : public RequestRouter {
       Packet& sent = uplink_.add_at(time);
       fill_in(sent);
       address({module_, physical}, sent);
-    } else {
-      Packet paged{.time = time};
-      fill_in(paged);
-      route(physical, paged);
+      return true;
     }
+    Packet paged{.time = time};
+    fill_in(paged);
+    return send_home(physical, paged) == module_;
   }
 
-  /// Addresses a request to its page's home, or leaves it with the MMU until the page table has seen it.
-  void route(LineNumber physical, Packet request) override {
-    const std::optional<Home> home = mmu_->translate(physical, request);
-    if (!home) return mmu_->held.push_back({this, physical, request});
-    address(*home, request);
-    uplink_.add(request);
-  }
+  void route(LineNumber physical, Packet request) override { send_home(physical, request); }
 
  private:
+  /// Addresses a request to its page's home, or leaves it with the MMU until the page table has seen it.
+  std::optional<ModuleId> send_home(LineNumber physical, Packet request) {
+    const std::optional<Home> home = mmu_->translate(physical, request);
+    if (!home) {
+      mmu_->held.push_back({this, physical, request});
+      return std::nullopt;
+    }
+    address(*home, request);
+    uplink_.add(request);
+    return home->module;
+  }
+
   void address(Home home, Packet& request) const {
     if (home.module == kHostMemory) {
       request.line = home.line;

@@ -82,8 +82,9 @@ struct VoltageCurve {
     for (least = 1 - far.voltage - kStep; least > kLeast; least -= kStep) {
       const double range = 1 - least;
       slope = -range * std::log1p(-near.voltage / range) / near.clock;
-      if (-range * std::expm1(-slope * far.clock / range) >= far.voltage) break;
+      if (-range * std::expm1(-slope * far.clock / range) >= far.voltage) return;
     }
+    throw Undetermined("the voltage under power/capped/main_loop does not level off");
   }
 
   static constexpr double kStep = 0.001;

@@ -59,7 +59,9 @@ def alone() -> list[Experiment]:
 def rested() -> list[Experiment]:
     cases = [(name, PERIOD_US) for name in ("gather", "memory", "mlp", "transformer", "convnet")]
     cases += [(name, 15_000) for name in ("gather", "transformer")]
-    return [Experiment("rested", name, f"every {us} us", "exclusive", (Tenant(name, period_us=us),)) for name, us in cases]
+    return [
+        Experiment("rested", name, f"every {us} us", "exclusive", (Tenant(name, period_us=us),)) for name, us in cases
+    ]
 
 
 def occasional() -> list[Experiment]:

@@ -43,6 +43,7 @@ crossbar:                           # H200
   sm_read_bytes_per_cycle: 128 B
   gpc_read_bytes_per_cycle: 745 B
   gpc_write_bytes_per_cycle: 352 B
+  write_backlog: 16 KiB             # H100: what one SM's port needs to stay full; with more, dram/chain_beside/writes is too slow
   read_sharers: 3                   # one line serves 3.4 times as many readers as its slices could
 l2:
   size: 50 MiB                      # device query

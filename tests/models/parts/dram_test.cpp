@@ -103,6 +103,22 @@ TEST(DramChannel, DrainsANearlyFullWriteQueueInOneBatch) {
   EXPECT_LT(ends[0], ends[7]);
 }
 
+TEST(DramChannel, GivesAReadItsTurnThoughWritesNeverLetUp) {
+  ChannelBench bench({"dram.write_queue=8"});
+  const DramRequest write{.sectors = 1, .write = true};
+  while (!bench.channel.full()) bench.channel.push(write);
+  bench.channel.push({.sectors = 1});
+  int writes_first = 0;
+  while (writes_first < 100) {
+    const auto served = bench.channel.step();
+    if (!served) continue;
+    if (!served->request.write) break;
+    ++writes_first;
+    bench.channel.push(write);
+  }
+  EXPECT_EQ(writes_first, 8);
+}
+
 TEST(DramChannel, KeepsTooFewWritesForABatchUntilTheirDelayIsOver) {
   ChannelBench bench({"dram.write_queue=8", "dram.write_delay=1 us"});
   EXPECT_GT(bench.serve(0, {{0, 0, true}}).at(0), 1000);

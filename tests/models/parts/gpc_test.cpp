@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "models/sm/clock_governor.hpp"
 #include "models/sm/read_merger.hpp"
 #include "tests/models/test_machine.hpp"
@@ -55,25 +57,59 @@ TEST(ReadMerger, TakesOnlyReadsOfTheSameLineThatAskForNothingMore) {
   EXPECT_FALSE(rides(read_by(1, 0b0011, 2)));
 }
 
-TEST(ClockGovernor, DropsAtOnceThenFollowsTheLoadAndRecoversWhenIdle) {
-  constexpr Cycles kPeriod{1024};
-  const Machine machine = test_machine(
-      {"sm.tensor.clock_drop=200 MHz", "sm.tensor.clock_load_drop=300 MHz", "sm.tensor.clock_recovery=2048 cycles"});
-  VariableClock clock(machine.spec.sm.clock);
-  ClockGovernor governor(machine.spec.sm, 2);
-  const auto megahertz_after = [&](int periods) {
-    const Cycles now = kPeriod * periods;
-    governor.update(clock, now);
+/// Two SMs at 1,000 MHz, in which only tensor cores use energy.
+struct GovernorBench {
+  static constexpr Cycles kPeriod{1024};
+
+  void multiply(double share_of_period, LaunchSlot slot = 0) {
+    for (const Counter counter : {Counter::kWarpInstructions, Counter::kTensorCycles})
+      counters[slot][counter] += std::llround(share_of_period * 8 * 1024);
+    governor.matrix_instruction_issued();
+  }
+  std::int64_t megahertz_after_period() {
+    governor.update(clock, now += kPeriod);
     return (clock.cycle_at(clock.time_of(now) + microseconds(1)) - now).count();
-  };
-  EXPECT_EQ(megahertz_after(0), 1000);
-  governor.add_load(kPeriod * 4);  // Half of what eight tensor cores can do.
-  EXPECT_EQ(megahertz_after(1), 1000 - 200);
-  EXPECT_EQ(governor.next_cycle(), kPeriod * 2);
-  EXPECT_EQ(megahertz_after(2), 1000 - 200 - 300 / 2);
-  EXPECT_EQ(megahertz_after(3), 1000 - 200);
-  EXPECT_EQ(megahertz_after(4), 1000);
-  EXPECT_EQ(governor.next_cycle(), Cycles::never());
+  }
+
+  Machine machine = test_machine({"sm.tensor.clock_drop=200 MHz", "sm.tensor.clock_load_drop=160 MHz",
+                                  "sm.tensor.clock_recovery=2048 cycles", "power.picojoules.issue=0",
+                                  "power.picojoules.l1=0", "power.picojoules.crossbar=0", "power.picojoules.l2=0"});
+  LaunchCounters counters;
+  VariableClock clock{machine.spec.sm.clock};
+  ClockGovernor governor{machine.spec, 2, counters};
+  Cycles now;
+};
+
+TEST(ClockGovernor, DropsAtOnceThenByTheCubeOfTheLoadAndRecoversWhenIdle) {
+  GovernorBench bench;
+  EXPECT_EQ(bench.megahertz_after_period(), 1000);
+  bench.multiply(1);
+  EXPECT_EQ(bench.megahertz_after_period(), 1000 - 200);
+  bench.multiply(1);
+  EXPECT_EQ(bench.megahertz_after_period(), 1000 - 200 - 160);
+  bench.multiply(0.5);
+  EXPECT_EQ(bench.megahertz_after_period(), 1000 - 200 - 160 / 8);
+  EXPECT_EQ(bench.megahertz_after_period(), 1000 - 200);
+  EXPECT_EQ(bench.megahertz_after_period(), 1000);
+  EXPECT_EQ(bench.governor.next_cycle(), Cycles::never());
+}
+
+TEST(ClockGovernor, AddsUpTheLaunchesThoughOneEndsAndAnotherTakesItsSlot) {
+  GovernorBench bench;
+  bench.multiply(1);
+  bench.megahertz_after_period();
+  bench.counters.take(0);
+  bench.multiply(0.5, 0);
+  bench.multiply(0.5, 7);
+  EXPECT_EQ(bench.megahertz_after_period(), 1000 - 200 - 160);
+}
+
+TEST(ClockGovernor, KeepsTensorWorkAsFarUnderACeilingAsUnderTheFullClock) {
+  GovernorBench bench;
+  bench.governor.set_ceiling(megahertz(500), bench.clock, bench.now);
+  EXPECT_EQ(bench.megahertz_after_period(), 500);
+  bench.multiply(1);
+  EXPECT_EQ(bench.megahertz_after_period(), 400);
 }
 
 }  // namespace

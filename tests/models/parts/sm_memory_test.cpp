@@ -152,6 +152,16 @@ TEST(L1Cache, RefusesNewRequestsUntilAnAnswerReturnsACredit) {
   EXPECT_EQ(bench.write(3, 1), Outcome::kAnsweredLater);
 }
 
+TEST(L1Cache, BoundsTheDataOfItsWritesInFlight) {
+  L1Bench bench({"crossbar.write_backlog=256 B"});
+  for (int round = 0; round < 2; ++round) {
+    bench.write(1, kAllWords);
+    for (std::uint64_t line = 2; line < 6; ++line) EXPECT_EQ(bench.write(line, 0x1), Outcome::kAnsweredLater);
+    EXPECT_EQ(bench.write(6, 0x1), Outcome::kNoCredit);
+    for (const Packet& packet : bench.sent()) bench.answer(packet);
+  }
+}
+
 struct LoadStoreBench : SmBench, LoadStoreListener {
   using SmBench::SmBench;
 

@@ -21,7 +21,7 @@ struct Probe {
 std::vector<Probe> probes();
 
 /// They count energy, which has tests of its own, or decide only what is allowed or what a program sees.
-/// dram.latency includes dram.timing.cl.
+/// The energies also weigh the load that lowers a GPC's clock. dram.latency includes dram.timing.cl.
 inline constexpr std::string_view kKeysThatTimeNothing =
     ".*picojoules_per_bit|power.picojoules..*|switch.ports|contexts.mps_clients|gpc.max_cluster|system.nodes|node.gpus|"
     "dram.timing.cl|"

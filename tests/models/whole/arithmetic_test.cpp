@@ -148,7 +148,8 @@ TEST(TensorLoad, SlowsTheClockByItsFixedAndItsLoadDependentDrop) {
       warp.loop(trips, [&](unsigned) { warp << Sass("HGMMA.64x256x16.F32"); });
     };
     return warm_run({.blocks = 4, .warps = 4, .body = body},
-                    {"sm.tensor.clock_drop=100 MHz", "sm.tensor.clock_load_drop=100 MHz"})
+                    {"sm.tensor.clock_drop=100 MHz", "sm.tensor.clock_load_drop=100 MHz", "power.picojoules.l1=0",
+                     "power.picojoules.crossbar=0", "power.picojoules.l2=0"})
         .duration;
   };
   const double expected = 200 * 256 / 0.8;

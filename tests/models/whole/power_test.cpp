@@ -81,7 +81,7 @@ TEST(Energy, IncludesTheWriteBackOfWhatL2StillHolds) {
 }
 
 TEST(Governor, SettlesWhereTheWorkDrawsTheLimit) {
-  const Machine machine = test_machine(capped({"power.voltage_slope=1", "power.least_voltage=0.1"}));
+  const Machine machine = test_machine(capped({"power.voltage_slope=10", "power.least_voltage=0.5"}));
   PowerGovernor governor(machine.spec);
   const Time interval = machine.spec.power.interval;
   for (std::int64_t i = 0; i < 100; ++i) {
@@ -90,8 +90,16 @@ TEST(Governor, SettlesWhereTheWorkDrawsTheLimit) {
     governor.charge(work);
     governor.govern(interval * i, interval * (i + 1));
   }
-  // 24 W follow the cube of the clock, and the limit leaves 3 W for them.
+  // 24 W follow the clock and the square of the voltage, and the limit leaves 3 W for them.
   EXPECT_NEAR(static_cast<double>(governor.ceiling() / megahertz(1)), 500, 10);
+}
+
+TEST(Voltage, FallsAtItsSlopeFirstAndThenLevelsOff) {
+  const Machine machine = test_machine({"power.voltage_slope=2", "power.least_voltage=0.75"});
+  EXPECT_EQ(voltage_at(megahertz(1000), machine.spec), 1);
+  EXPECT_NEAR(voltage_at(megahertz(995), machine.spec), 0.99, 0.001);
+  EXPECT_NEAR(voltage_at(megahertz(250), machine.spec), 0.75, 0.001);
+  EXPECT_EQ(voltage_at(megahertz(500), test_machine({"power.least_voltage=1"}).spec), 1);
 }
 
 TEST(Governor, LetsABurstRunAtTheFullClockButNotALongJob) {
@@ -114,6 +122,19 @@ TEST(Governor, SlowsASampledRunAsMuchAsAnExactOne) {
   const RunResult sampled = replay(trace, capped(), {.sample = true});
   EXPECT_NEAR(to_nanoseconds(sampled.time) / to_nanoseconds(exact.time), 1, 0.02);
   EXPECT_NEAR(power_of(sampled).energy.total() / power_of(exact).energy.total(), 1, 0.02);
+}
+
+TEST(Governor, SlowsSampledTensorWorkAsMuchAsExact) {
+  TestTrace trace = TestTrace().launch({.blocks = 4, .warps = 4, .body = [](WarpScript& warp) {
+                                          warp.loop(40, [&](unsigned) { warp << Sass("HGMMA.64x256x16.F32"); });
+                                        }});
+  for (int i = 0; i < 20; ++i) trace.again();
+  const Settings settings = capped({"sm.tensor.clock_drop=200 MHz"});
+  const RunResult exact = replay(trace, settings);
+  EXPECT_TRUE(exact.was_throttled(test_machine().spec));
+  const RunResult sampled = replay(trace, settings, {.sample = true});
+  EXPECT_NEAR(to_nanoseconds(sampled.time) / to_nanoseconds(exact.time), 1, 0.03);
+  EXPECT_NEAR(power_of(sampled).energy.total() / power_of(exact).energy.total(), 1, 0.03);
 }
 
 TEST(Governor, CouplesMigInstances) {

@@ -53,6 +53,7 @@ constexpr const char* kChoices[] = {
     "l1.lines_per_cycle=3|32",
     "l1.outstanding_reads=1|5",
     "l1.outstanding_writes=1|5",
+    "crossbar.write_backlog=32 B|1 KiB",
     "l1.write_buffer=2|16",
     "l2.dirty_lifetime=2|4",
     "dram.write_delay=100 ns|20 us",

@@ -302,6 +302,21 @@ TEST(SteadyWaves, AColdFirstRunDoesNotPriceTheLaterOnes) {
   expect_sample_agrees(trace, 0.03);
 }
 
+TEST(SteadyWaves, WarpsThatTakeAFewTurnsAreNotPricedByOneOfThem) {
+  for (const unsigned trips : {700, 1000, 1400}) {
+    const TestTrace trace = TestTrace().launch({.warps = 2, .body = [=](WarpScript& warp) {
+                                                  warp.loop(5, [&](unsigned turn) {
+                                                    warp << Sass("BAR.SYNC");
+                                                    warp.loop(turn % 2 == warp.warp ? trips : 1, [&](unsigned) {
+                                                      warp << Sass("FADD").to(0).from(0) << Sass("BRA");
+                                                    });
+                                                    warp << Sass("BRA");
+                                                  });
+                                                }});
+    expect_sample_agrees(trace, 0.05);
+  }
+}
+
 TEST(SteadyWaves, BlocksThatTurnFromCachedToFreshDataAreNotTakenForTheFirst) {
   const TestTrace trace =
       TestTrace().launch({.blocks = 600, .warps = 4, .shared = kibibytes(64), .body = [](WarpScript& warp) {
@@ -351,6 +366,15 @@ TEST_F(CachedOutcomes, ServeOtherLinksAndHostsButNoOtherGpuOrKernel) {
   EXPECT_EQ(run(trace_, slower), replay(trace_, slower, {.sample = true}));
   const TestTrace other = layers(4, sweep_over("layer", kibibytes(48)));
   EXPECT_EQ(run(other), replay(other, {}, {.sample = true}));
+}
+
+TEST_F(CachedOutcomes, ServeOtherPowerLimitsButNoOtherEnergies) {
+  run(trace_);
+  const std::size_t kept = files().size();
+  run(trace_, {"power.limit=9000 W"});
+  EXPECT_EQ(files().size(), kept);
+  run(trace_, {"power.picojoules.tensor=2"});
+  EXPECT_GT(files().size(), kept);
 }
 
 TEST_F(CachedOutcomes, ThatWereCutShortOrDamagedAreMadeAgain) {

@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "sim/error.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "validation/calibration/machine_file.hpp"
@@ -98,6 +100,23 @@ TEST(Calibration, TakesCopyBandwidthFromTheTwoLargestSizes) {
                          {"copies/pinned_to_device/bytes/1000000", {30'000}},
                          {"copies/pinned_to_device/bytes/9000000", {230'000}}};
   EXPECT_THAT(calibrate_from(copies).yaml, HasSubstr("pinned_bandwidth: 40.0 GB/s "));
+}
+
+TEST(Calibration, FindsTheVoltageCurveThroughTwoSlowedLoads) {
+  // A slope of 2 and a least voltage of 0.7, where the clock has lost a tenth and a quarter.
+  const auto slowed = [](double lost) {
+    const double voltage = 0.7 + 0.3 * std::exp(-2 * lost / 0.3);
+    return std::vector<double>{100 + 600 * voltage * voltage, 2, 2 * (1 - lost), 1000};
+  };
+  Values values{{"clock/mma/zeros/long", {1, 1, 2}},
+                {"power/idle", {100}},
+                {"power/main_loop/copied_kib/0", {700, 2, 2, 1000}},
+                {"power/main_loop/copied_kib/32", {700, 2, 2, 1000}},
+                {"power/capped/main_loop/copied_kib/0", slowed(0.1)},
+                {"power/capped/main_loop/copied_kib/32", slowed(0.25)}};
+  EXPECT_THAT(calibrate_from(values).yaml, ContainsRegex("voltage_slope: 2 .*least_voltage: 0.(7|699) "));
+  values["power/capped/main_loop/copied_kib/0"] = slowed(0);
+  EXPECT_THAT(calibrate_from(values).undetermined, Contains(StartsWith("power.voltage_slope")));
 }
 
 TEST(Calibration, LeavesAKeyToTheBaseAndSaysWhy) {
