@@ -14,14 +14,14 @@ EnergyMeter::EnergyMeter(const MachineSpec& spec, const Workload& workload, Obse
       lowest_ceiling_(spec.sm.clock) {}
 
 void EnergyMeter::wake(Time now) {
-  is_active_ = true;
+  quiet_intervals_ = 0;
   if (next_ != Time::never()) return;
   since_ = now;
   next_ = now + spec_.power.interval;
 }
 
 void EnergyMeter::charge(Account account, const Energy& work) {
-  is_active_ = is_active_ || work.total() != 0;
+  if (work.total() != 0) quiet_intervals_ = 0;
   tenants_[account.tenant].used += governors_[account.device].charge(work);
 }
 
@@ -33,11 +33,15 @@ void EnergyMeter::charge_launch(std::size_t slot, Account account, const Energy&
   launch.joules += tenants_[account.tenant].used.total() - before;
 }
 
-double EnergyMeter::close_launch(std::size_t slot) { return std::exchange(launches_[slot], {}).joules; }
+double EnergyMeter::close_launch(std::size_t slot, Account account, const Energy& whole) {
+  charge_launch(slot, account, whole);
+  return std::exchange(launches_[slot], {}).joules;
+}
 
 Time EnergyMeter::end_interval() {
   const Time now = next_;
-  next_ = std::exchange(is_active_, false) ? now + spec_.power.interval : Time::never();
+  // Running launches are charged only after this, so one interval without work may be the start of a launch.
+  next_ = quiet_intervals_++ < 2 ? now + spec_.power.interval : Time::never();
   return std::exchange(since_, now);
 }
 

@@ -31,7 +31,7 @@ class EnergyMeter {
   void charge(Account account, const Energy& work);
   void charge_launch(std::size_t slot, Account account, const Energy& so_far);
   /// Returns the joules that the launch has used, and frees its slot.
-  double close_launch(std::size_t slot);
+  double close_launch(std::size_t slot, Account account, const Energy& whole);
 
   /// When the governors' interval ends.
   Time next_time() const { return next_; }
@@ -69,7 +69,7 @@ class EnergyMeter {
   std::vector<Launch> launches_;  // By slot.
   std::vector<Tenant> tenants_;
   Frequency lowest_ceiling_;
-  bool is_active_ = false;
+  unsigned quiet_intervals_ = 0;  // That have ended since the last work.
   Time since_;
   Time next_ = Time::never();
 };

@@ -207,8 +207,7 @@ void Launches::collect(Slot slot, Time now) {
   ++run_.tenants[work.tenant].progress().kernels;
   double joules = 0;
   if (outcome != nullptr) {
-    run_.energy.charge_launch(slot, run_.account_of(work), launch.demand->energy);
-    joules = run_.energy.close_launch(slot);
+    joules = run_.energy.close_launch(slot, run_.account_of(work), launch.demand->energy);
     if (!launch.is_first_use &&
         log_.add_again(work.tenant, run_.order_of(work).launch, duration, cycles, ceiling, joules, outcome->counters))
       return;
@@ -243,8 +242,7 @@ void Launches::collect(Slot slot, Time now) {
   if (run_.detached) return log_.add(std::move(result), simulated);
   run_.defer([this, slot, work, simulated, ended = std::move(result)](Hardware& hardware) mutable {
     hardware.end_launch(static_cast<LaunchSlot>(slot), ended);
-    run_.energy.charge_launch(slot, run_.account_of(work), energy_of(ended.counters, run_.spec));
-    ended.joules = run_.energy.close_launch(slot);
+    ended.joules = run_.energy.close_launch(slot, run_.account_of(work), energy_of(ended.counters, run_.spec));
     check_conservation(ended, kernel_of(work).totals, run_.spec);
     log_.add(std::move(ended), simulated);
   });
@@ -255,8 +253,7 @@ void Launches::collect_copy(Slot slot, Time now) {
   const LaunchTable::Entry& launch = table_[slot];
   const auto close = [this, slot, duration = now - launch.start, simulated = simulated_part(launch, now),
                       account = run_.account_of(launch.work)](const Counters& counters) {
-    run_.energy.charge_launch(slot, account, energy_of(counters, run_.spec));
-    run_.energy.close_launch(slot);
+    run_.energy.close_launch(slot, account, energy_of(counters, run_.spec));
     log_.add_copy(counters, duration, simulated);
   };
   if (run_.detached) return close(launch.outcome->counters);

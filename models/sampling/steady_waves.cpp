@@ -127,8 +127,8 @@ std::optional<SteadyWaves::Forecast> SteadyWaves::forecast(const Look& before, c
 
   const double picoseconds_per_cycle = window / static_cast<double>((now.cycle - before.cycle).count());
   const std::vector<double> times = block_times(costs, picoseconds_per_cycle);
-  if (most_running_ == totals_.blocks && !explains_the_past(costs, times, now, picoseconds_per_cycle))
-    return std::nullopt;
+  const bool is_one_wave = most_running_ == totals_.blocks;
+  if (is_one_wave && !explains_the_past(costs, times, now, picoseconds_per_cycle)) return std::nullopt;
   // What a block costs beyond its slowest warp shows in those that have come and gone.
   double overhead = picoseconds_in(spec_.launch.block_latency);
   if (stays_.size() < totals_.blocks) {
@@ -152,11 +152,14 @@ std::optional<SteadyWaves::Forecast> SteadyWaves::forecast(const Look& before, c
   result.rest = left / spent;
   result.warp_cycles = whole;
 
+  // Warps that still wait for their first turn have shown no cost yet, but the work that is left does.
+  const Time soonest = now.time + Time(std::llround(window * result.rest));
+  if (is_one_wave && soonest * 10 > result.end * 11) return std::nullopt;
+
   // The last blocks run faster than the others if they have an SM or DRAM to themselves, at most so that no unit rests.
   const double load =
       (dram_traffic(now.counters) - dram_traffic(before.counters)) / window / dram_bytes_per_picosecond_;
   if (most_running_ <= sms_ && load < 0.6) return result;
-  const Time soonest = now.time + Time(std::llround(window * result.rest));
   if (std::abs(picoseconds_in(result.end - soonest)) > 2 * kLargestGuess * picoseconds_in(result.end))
     return std::nullopt;
   result.end = (result.end + soonest) / 2;

@@ -80,8 +80,8 @@ TEST_F(Library, AStoppedResultSaysSoFirst) {
 }
 
 TEST_F(Library, ASlowHostIsNamedAndLeavesTheGpuTimeAlone) {
-  const api::Run fast = repeated(1, "1ns");
-  const api::Run slow = repeated(1, "1ms");
+  const api::Run fast = repeated(8, "1ns");
+  const api::Run slow = repeated(8, "1ms");
   EXPECT_NEAR(slow.gpu_time_ns, fast.gpu_time_ns, 0.05 * fast.gpu_time_ns);
   EXPECT_TRUE(slow.host_bound);
   EXPECT_THAT(slow.text(), HasSubstr("The host is the bound of a"));

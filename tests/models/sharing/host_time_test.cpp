@@ -43,15 +43,15 @@ TEST_F(HostTime, GpuTimeIsThatOfTheKernelsHoweverSlowTheHost) {
 }
 
 TEST_F(HostTime, AHostWakesSlowlyAfterARestBesideABusyTenant) {
-  trace("busy", TestTrace().launch(napping(20'000))).trace("a", TestTrace().launch(napping(10)));
+  trace("busy", TestTrace().launch(napping(900))).trace("a", TestTrace().launch(napping(10)));
   const auto added_us = [&](const std::string& pause, const std::string& neighbour) {
     const std::string text =
         "sharing: mps\nbaseline: false\ntenants: [{trace: a.wlt, repeat: 2, pause: " + pause + "}" + neighbour + "]";
     const auto second = [&](const char* cost) { return run(text, {cost}).run.tenants[0].repetitions[1].latency(); };
     return in_us(second("host.wake_cost=12 us") - second("host.wake_cost=0 us"));
   };
-  EXPECT_NEAR(added_us("5 ms", ", {trace: busy.wlt}"), 12, 0.1);
-  EXPECT_NEAR(added_us("500 us", ", {trace: busy.wlt}"), 4, 0.1);
+  EXPECT_NEAR(added_us("5 ms", ", {trace: busy.wlt, repeat: forever}"), 12, 0.1);
+  EXPECT_NEAR(added_us("500 us", ", {trace: busy.wlt, repeat: forever}"), 4, 0.1);
   EXPECT_EQ(added_us("5 ms", ""), 0);
   const ScenarioResult in_step =
       run("sharing: mps\ntenants: [{name: a, trace: a.wlt, repeat: 3, period: 5 ms}, "

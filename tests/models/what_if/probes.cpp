@@ -317,6 +317,13 @@ void add_dram(Probes& all) {
     });
   };
   const TestTrace mixed = once({.blocks = 4, .warps = 8, .body = mix});
+  // Its stores wait for its loads, so they never flood a channel.
+  const auto copy = [](WarpScript& warp) {
+    warp.loop(64, [&](unsigned trip) {
+      const std::int64_t line = scattered(trip, warp.block * 8 + warp.warp);
+      warp << Sass("LDG.E").to(0).at(global(line * 128)) << Sass("STG.E").from(0).at(global((line + (1 << 20)) * 128));
+    });
+  };
   const Settings writes_back{"l2.size=16 KiB", "dram.write_queue=8"};
   const Settings fast_bus{"dram.bandwidth=1 TB/s"};
   const Settings few_banks = fast_bus + Settings{"dram.bank_groups=2", "dram.banks_per_group=1"};
@@ -332,8 +339,8 @@ void add_dram(Probes& all) {
        {"dram.timing.rfc", "dram.timing.refi", gather,
         few_banks + Settings{"dram.timing.rfc=150 ns", "dram.timing.refi=1 us"}},
        {"dram.timing.wr", "", mixed, few_banks + writes_back},
-       {"dram.timing.(wtr|rtw)|dram.write_batch_end", "dram.write_(queue|batch_start)", mixed,
-        writes_back + Settings{"dram.timing.wtr=60 ns", "dram.timing.rtw=60 ns"}},
+       {"dram.timing.(wtr|rtw)", "dram.write_(queue|batch_start)", once({.blocks = 4, .warps = 8, .body = copy}),
+        writes_back + Settings{"dram.timing.wtr=60 ns", "dram.timing.rtw=60 ns"}, "dram.write_batch_end"},
        {"",
         "",
         once({.warps = 1,

@@ -115,6 +115,14 @@ TEST(Governor, LetsABurstRunAtTheFullClockButNotALongJob) {
   EXPECT_TRUE(result.was_throttled(test_machine().spec));
 }
 
+TEST(Governor, WatchesALaunchThatBeginsWithAnIntervalOfNoWork) {
+  const TestTrace trace = TestTrace().launch(hot(40));
+  for (const bool sample : {false, true}) {
+    const RunResult result = replay(trace, capped({"launch.start_latency=1500 ns"}), {.sample = sample});
+    EXPECT_NEAR(power_of(result).watts_over(result.time), 4, 0.4) << sample;
+  }
+}
+
 TEST(Governor, SlowsASampledRunAsMuchAsAnExactOne) {
   TestTrace trace = TestTrace().launch(hot(3));
   for (int i = 0; i < 40; ++i) trace.again();
