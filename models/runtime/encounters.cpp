@@ -15,6 +15,10 @@ constexpr std::int64_t kInstructionsPerRequest = 5;
 // seldom runs still learns what a busy neighbour does to it.
 constexpr std::int64_t kNoticeablePart = 200;
 constexpr int kFittingRounds = 12;
+// Near a standstill, a little lateness from other causes would make a huge factor. On an H100, a neighbour that floods
+// memory makes a load take up to about six times as long. Only one that keeps a unit of the same SMs busy can do worse.
+constexpr double kLargestFactor = 8;
+constexpr double kFactorOfStarving = 64;
 
 std::int64_t cost_of(const Outcome& outcome) {
   return outcome.counters[Counter::kWarpInstructions] +
@@ -135,7 +139,9 @@ std::array<double, 2> Encounters::learn(Jobs jobs) {
       const double late = to_nanoseconds(ends[job] - played.ends[job]) / to_nanoseconds(played.together);
       // One that outlasts the other is late by the work that it has not done beside it.
       const double gain = played.ends[job] > played.ends[1 - job] && late > 0 ? 2 * factors[job] : 1;
-      factors[job] = std::clamp(factors[job] * std::clamp(1 + late * gain, 0.6, 2.0), 0.3, 64.0);
+      const bool may_starve = shares_sms && jobs[1 - job].demand->sm_share >= 0.5;
+      factors[job] = std::clamp(factors[job] * std::clamp(1 + late * gain, 0.6, 2.0), 0.3,
+                                may_starve ? kFactorOfStarving : kLargestFactor);
     }
   }
   return factors;

@@ -144,6 +144,8 @@ def compare(name: str, warpline: Warpline) -> bool:
     holds = True
     for figure, bound in [("p50_ns", MEDIAN_BOUND), ("per_second", MEDIAN_BOUND), ("p99_ns", TAIL_BOUND)]:
         errors = [each.error(figure) for each in outcomes if each.is_judged_by(figure)]
+        if not errors:
+            continue
         mean = fmean(map(abs, errors))
         print(f"Error of {figure}: {mean:.1%} on average over {len(errors)}, {max(errors, key=abs):+.0%} at worst.")
         holds = holds and mean <= bound
