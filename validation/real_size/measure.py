@@ -108,7 +108,7 @@ def sustain(step: Step) -> dict[str, float]:
 
 def sustain_all(file: Path) -> bool:
     pynvml.nvmlInit()
-    results = {}
+    results: dict[str, dict[str, float]] = {}
     applications = sorted((each.__name__, number, each) for number, part in enumerate(PARTS, 1) for each in part)
     for name, part, prepare in applications:
         if step := prepared(prepare):

@@ -222,7 +222,6 @@ void add_caches(Probes& all) {
        {"", "l1.ways", once(chasing(256, [](unsigned trip, unsigned) { return scattered(trip % 40, 0); })), small_l1},
        {"", "l1.lines_per_cycle", unrolled({Sass("LDG.E").at(global(0, 132))}), {"l1.lines_per_cycle=2"}},
        {"", "l1.outstanding_reads", hits, {"l1.outstanding_reads=8"}},
-       {"", "crossbar.write_backlog", writes, {"crossbar.write_backlog=1 KiB"}},
        {"", "l1.outstanding_writes", writes, {"l1.outstanding_writes=8"}},
        {"",
         "l1.write_buffer",
@@ -330,6 +329,7 @@ void add_dram(Probes& all) {
   all.insert(
       all.end(),
       {{"dram.latency", "", once(chasing(16, scattered))},
+       {"", "crossbar.write_backlog", once(streaming("STG.E", 16, side_by_side)), {"crossbar.write_backlog=1 KiB"}},
        {"dram.refresh_share", "dram.bandwidth", once(reading(kibibytes(256))), {"dram.refresh_share=0.2"}},
        {"dram.timing.(rp|ras)|dram.unused_channels", "dram.(stacks|channels_per_stack|bank_groups|banks_per_group)",
         gather, few_banks + Settings{"dram.unused_channels=1"}},
